@@ -1,0 +1,46 @@
+# Each target first installs what it needs and finds missing. `make help` lists them.
+
+export CARGO_TARGET_DIR := $(CURDIR)/target
+
+CARGO := scripts/with-llvm cargo
+VENV_PYTHON := $(CURDIR)/target/venv/bin/python
+
+.PHONY: build demo test lint docs setup help toolchain plugin venv debug-build
+
+build: toolchain ## Build tl, tl-opt and libtl_plugin.so in target/release
+	$(CARGO) build --locked --release --workspace
+
+demo: build plugin ## Build, then run an example
+	target/release/tl run examples/ancestors.tl
+
+test: setup debug-build ## Run every test
+	scripts/with-llvm scripts/op-reference --check
+	$(CARGO) test --locked --workspace
+	scripts/with-llvm scripts/lit lit-tests
+
+lint: toolchain venv ## Check format, lints and types of the Rust and the Python
+	cargo fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	"$(VENV_PYTHON)" -m ruff check
+	"$(VENV_PYTHON)" -m ruff format --check
+
+docs: toolchain ## Regenerate docs/ops.md
+	scripts/with-llvm scripts/op-reference
+
+setup: toolchain plugin venv ## Install LLVM 22 with MLIR, the CPU plugin and the tests' Python packages
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+
+toolchain:
+	@scripts/install-toolchain
+
+plugin: toolchain
+	@scripts/install-plugin
+
+venv: toolchain
+	@scripts/install-venv target/venv requirements/test.txt
+
+# The same profile and features as `cargo test`, so that nothing is compiled twice.
+debug-build: toolchain
+	$(CARGO) build --locked --workspace --all-targets
