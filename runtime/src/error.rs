@@ -1,0 +1,65 @@
+use std::path::PathBuf;
+
+use crate::Version;
+
+/// The result of a call into the runtime.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a plugin could not be loaded, or could not do what was asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No plugin was named, and none is installed.
+    #[error(
+        "no PJRT plugin is installed{}; `make setup` installs the one for CPUs",
+        .looked_at.as_ref().map(|path| format!(" at {}", path.display())).unwrap_or_default()
+    )]
+    NotInstalled {
+        /// Where it would be, unless the user has no home folder.
+        looked_at: Option<PathBuf>,
+    },
+    /// The file is missing, or is not a PJRT plugin for this machine.
+    #[error(
+        "cannot load the PJRT plugin {}: {reason}; `make setup` installs the one for CPUs",
+        .path.display()
+    )]
+    Unloadable {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        reason: String,
+    },
+    /// The plugin has another major version, or a shorter function table than ours.
+    #[error(
+        "the PJRT plugin {} has API version {found}{}, but version {needed} or a later {}.x is needed; \
+         `make setup` installs one for CPUs",
+        .path.display(),
+        if .found.major == .needed.major { " and too few functions" } else { "" },
+        .needed.major
+    )]
+    Incompatible {
+        /// The file.
+        path: PathBuf,
+        /// The version that the plugin states.
+        found: Version,
+        /// The version that this crate was built against.
+        needed: Version,
+    },
+    /// The plugin leaves out something that is needed.
+    #[error("the PJRT plugin does not provide {0}")]
+    Unsupported(String),
+    /// The device has too little memory.
+    #[error("the device ran out of memory: {0}")]
+    OutOfMemory(String),
+    /// The plugin refused a call.
+    #[error("{function} failed: {message}")]
+    Failed {
+        /// The function of the PJRT C API.
+        function: &'static str,
+        /// The plugin's own words.
+        message: String,
+    },
+    /// The caller's arguments do not fit together; the plugin never saw them.
+    #[error("{0}")]
+    InvalidArgument(String),
+}

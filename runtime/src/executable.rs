@@ -1,0 +1,125 @@
+use std::ptr;
+
+use pjrt_sys as sys;
+
+use crate::api::{Padded, call};
+use crate::{Buffer, Client, Error, Result};
+
+/// A compiled program, loaded on a device. Several threads may run it at once.
+pub struct Executable {
+    client: Client,
+    loaded: *mut sys::PJRT_LoadedExecutable,
+    /// What answers questions about `loaded`. Null only while `from_raw` runs.
+    description: *mut sys::PJRT_Executable,
+}
+
+// SAFETY: PJRT executables are thread-safe.
+unsafe impl Send for Executable {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Executable {}
+
+/// The bytes of device memory that one run takes, as the compiler planned them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUse {
+    /// All arguments.
+    pub arguments: u64,
+    /// All results.
+    pub results: u64,
+    /// Everything in between.
+    pub temporaries: u64,
+}
+
+impl MemoryUse {
+    /// Arguments, results and temporaries together.
+    pub fn total(&self) -> u64 {
+        self.arguments.saturating_add(self.results).saturating_add(self.temporaries)
+    }
+}
+
+impl Executable {
+    /// # Safety
+    ///
+    /// `loaded` is an executable of `client` that the caller owns and gives up.
+    pub(crate) unsafe fn from_raw(
+        client: Client,
+        loaded: *mut sys::PJRT_LoadedExecutable,
+    ) -> Result<Self> {
+        let api = client.api();
+        let mut executable = Self { client, loaded, description: ptr::null_mut() };
+        // SAFETY: the caller's promise.
+        let described = unsafe {
+            call!(api, PJRT_LoadedExecutable_GetExecutable { loaded_executable: loaded })
+        }?;
+        executable.description = described.executable;
+        Ok(executable)
+    }
+
+    /// What a run will take. Asking allocates nothing.
+    pub fn memory_use(&self) -> Result<MemoryUse> {
+        let api = self.client.api();
+        // SAFETY: the description is live.
+        let stats = unsafe {
+            call!(api, PJRT_Executable_GetCompiledMemoryStats { executable: self.description })
+        }?;
+        // A negative size has overflowed.
+        let bytes = |size: i64| size.try_into().unwrap_or(u64::MAX);
+        Ok(MemoryUse {
+            arguments: bytes(stats.argument_size_in_bytes),
+            results: bytes(stats.output_size_in_bytes),
+            temporaries: bytes(stats.temp_size_in_bytes),
+        })
+    }
+
+    /// Runs the program and waits for its results, which stay on the device.
+    ///
+    /// The arguments are left as they are, even those that the program marks for donation.
+    pub fn execute(&self, arguments: &[&Buffer]) -> Result<Vec<Buffer>> {
+        if let Some(position) = arguments.iter().position(|buffer| !buffer.client.is(&self.client))
+        {
+            let message = format!("argument {position} is a buffer of another client");
+            return Err(Error::InvalidArgument(message));
+        }
+        let api = self.client.api();
+        let arguments: Vec<_> = arguments.iter().map(|buffer| buffer.raw).collect();
+        let kept: Vec<i64> = (0..).take(arguments.len()).collect();
+        let mut finished = ptr::null_mut();
+        // SAFETY: there is one list of each kind for the one device, and that of results is as
+        // long as the plugin says. All outlive the call. The results and the event are ours.
+        unsafe {
+            let counted = call!(api, PJRT_Executable_NumOutputs { executable: self.description })?;
+            let mut results = vec![ptr::null_mut(); counted.num_outputs];
+            let (argument_lists, result_lists) = ([arguments.as_ptr()], [results.as_mut_ptr()]);
+            let mut options = Padded::<sys::PJRT_ExecuteOptions>::new();
+            options.fields().non_donatable_input_indices = kept.as_ptr();
+            options.fields().num_non_donatable_input_indices = kept.len();
+            call!(
+                api,
+                PJRT_LoadedExecutable_Execute {
+                    executable: self.loaded,
+                    options: options.as_mut_ptr(),
+                    argument_lists: argument_lists.as_ptr(),
+                    num_devices: 1,
+                    num_args: arguments.len(),
+                    output_lists: result_lists.as_ptr(),
+                    device_complete_events: &raw mut finished,
+                }
+            )?;
+            let results: Vec<_> =
+                results.into_iter().map(|raw| Buffer::from_raw(self.client.clone(), raw)).collect();
+            api.wait("PJRT_LoadedExecutable_Execute", finished)?;
+            Ok(results)
+        }
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        let api = self.client.api();
+        // SAFETY: both handles are ours, and destroying null is allowed.
+        unsafe {
+            let _ = call!(api, PJRT_Executable_Destroy { executable: self.description });
+            let _ = call!(api, PJRT_LoadedExecutable_Destroy { executable: self.loaded });
+        }
+    }
+}

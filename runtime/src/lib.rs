@@ -1,0 +1,33 @@
+//! Runs StableHLO on any PJRT plugin. Nothing here knows the `tl` dialect or links LLVM.
+//!
+//! ```
+//! use tl_runtime::{Client, CompileOptions, ElementType, Plugin};
+//!
+//! let client = Client::new(&Plugin::find(None)?)?;
+//! let double = "func.func @main(%x: tensor<2xui8>) -> tensor<2xui8> {
+//!     %y = stablehlo.add %x, %x : tensor<2xui8>
+//!     return %y : tensor<2xui8>
+//! }";
+//! let executable = client.compile(double.as_bytes(), &CompileOptions::default())?;
+//! let x = client.upload(ElementType::U8, &[2], &[3, 4])?;
+//! let y = executable.execute(&[&x])?.remove(0);
+//! assert_eq!(*y.into_host()?, [6, 8]);
+//! # Ok::<(), tl_runtime::Error>(())
+//! ```
+
+mod api;
+mod buffer;
+mod client;
+mod element;
+mod error;
+mod executable;
+mod options;
+mod plugin;
+
+pub use buffer::{Buffer, HostBytes};
+pub use client::Client;
+pub use element::ElementType;
+pub use error::{Error, Result};
+pub use executable::{Executable, MemoryUse};
+pub use options::{CompileOptions, OptionValue};
+pub use plugin::{Plugin, Version, silence_plugin_logs};
