@@ -4,8 +4,11 @@ export CARGO_TARGET_DIR := $(CURDIR)/target
 
 CARGO := scripts/with-llvm cargo
 VENV_PYTHON := $(CURDIR)/target/venv/bin/python
+ASCENT := --manifest-path bench/ascent/Cargo.toml
+BENCH := target/bench/venv/bin/python -m bench
+DATA := ../shared/data
 
-.PHONY: build demo test lint docs setup help toolchain plugin venv debug-build
+.PHONY: build demo test lint docs bench bench-docs bench-peers bench-venv setup help toolchain plugin venv debug-build
 
 build: toolchain ## Build tl, tl-opt and libtl_plugin.so in target/release
 	$(CARGO) build --locked --release --workspace
@@ -21,16 +24,25 @@ test: setup debug-build ## Run every test
 lint: toolchain venv ## Check format, lints and types of the Rust and the Python
 	cargo fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	cargo fmt $(ASCENT) --check
+	cargo clippy --locked $(ASCENT) --target-dir target/bench/ascent -- -D warnings
 	"$(VENV_PYTHON)" -m ruff check
 	"$(VENV_PYTHON)" -m ruff format --check
+	"$(VENV_PYTHON)" -m mypy
 
 docs: toolchain ## Regenerate docs/ops.md
 	scripts/with-llvm scripts/op-reference
 
+bench: build plugin bench-peers ## Time tl beside its peers; takes ONLY=a,b PEERS=a,b|none QUICK=1 BENCH_FLAGS=...
+	$(BENCH) --data "$(DATA)" --only "$(ONLY)" --peers "$(PEERS)" $(if $(QUICK),--quick) $(BENCH_FLAGS)
+
+bench-docs: bench-venv ## Write the latest figures of `make bench` into docs/benchmarks.md and its chart
+	$(BENCH).publish
+
 setup: toolchain plugin venv ## Install LLVM 22 with MLIR, the CPU plugin and the tests' Python packages
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
 
 toolchain:
 	@scripts/install-toolchain
@@ -40,6 +52,13 @@ plugin: toolchain
 
 venv: toolchain
 	@scripts/install-venv target/venv requirements/test.txt
+
+bench-venv: toolchain
+	@scripts/install-venv target/bench/venv requirements/bench.txt
+
+# Ascent is compiled for this processor, as XLA's kernels are.
+bench-peers: bench-venv
+	RUSTFLAGS=-Ctarget-cpu=native cargo build --locked --release $(ASCENT) --target-dir target/bench/ascent
 
 # The same profile and features as `cargo test`, so that nothing is compiled twice.
 debug-build: toolchain

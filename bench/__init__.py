@@ -1,0 +1,1 @@
+"""Times `tl` beside specialised engines and checks that all give the same answer. See docs/benchmarks.md."""

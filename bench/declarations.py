@@ -1,0 +1,52 @@
+"""What a workload and a peer are."""
+
+import sys
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench.answers import Rows, Values
+
+PROGRAMS = Path(__file__).parent / "programs"
+ROOT = Path(__file__).parent.parent
+WORKSPACE = ROOT / "target/bench"
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another engine: a command that takes the arguments described in `bench.peers`."""
+
+    name: str
+    command: tuple[str, ...]
+
+    @staticmethod
+    def python(name: str, function: str) -> "Peer":
+        """A peer that is `module.function` in `bench.peers`."""
+        return Peer(name, (sys.executable, "-m", "bench.peers", function))
+
+    @staticmethod
+    def ascent(program: str, parallel: bool) -> "Peer":
+        """A peer that is one of the programs in bench/ascent."""
+        return Peer(
+            "ascent", (str(WORKSPACE / "ascent/release/ascent-peer"), f"parallel-{program}" if parallel else program)
+        )
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One program on one input, and the peers that can compute the same."""
+
+    name: str
+    program: str
+    """A file in bench/programs."""
+    answer: Rows | Values
+    write_inputs: partial[None]
+    """Takes the folder to fill."""
+    peers: tuple[Peer, ...]
+    """The likely fastest goes first, since a later one is stopped once it has lost."""
+    options: tuple[str, ...] = ()
+    """Further arguments of `tl run`."""
+
+    def is_called(self, word: str) -> bool:
+        """Whether `word` is its name, or either half of its name."""
+        return word in (self.name, *self.name.split("/"))

@@ -1,0 +1,75 @@
+"""The figures that tl aims for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from bench.results import OURS, Outcome
+from bench.workloads import NETWORKS
+
+
+@dataclass(frozen=True)
+class SpeedGoal:
+    """A least geometric mean, over some workloads, of our lead over the fastest of some peers."""
+
+    title: str
+    workloads: tuple[str, ...]
+    peers: tuple[str, ...]
+    at_least: float
+    measure: str = "warm_ms"
+
+    def figure(self, outcomes: Mapping[str, Outcome]) -> float | None:
+        """None unless each peer ran on each workload, and one at least finished with our answer."""
+        ratios = []
+        for name in self.workloads:
+            outcome = outcomes.get(name)
+            if outcome is None or not {*self.peers} <= {*outcome.timings, *outcome.unfinished}:
+                return None
+            finished = [peer for peer in self.peers if peer in outcome.peers]
+            if not finished:
+                return None
+            ratios.append(min(outcome.ratio(peer, self.measure) for peer in finished))
+        return geometric_mean(ratios)
+
+
+@dataclass(frozen=True)
+class MemoryGoal:
+    """A limit on the peak memory of our whole process."""
+
+    workload: str
+    under_bytes: int
+
+    def figure(self, outcomes: Mapping[str, Outcome]) -> int | None:
+        outcome = outcomes.get(self.workload)
+        return outcome.timings[OURS].peak_bytes if outcome and OURS in outcome.timings and not outcome.faults else None
+
+
+def single(workload: str, peer: str, at_least: float) -> SpeedGoal:
+    return SpeedGoal(workload, (workload,), (peer,), at_least)
+
+
+CLOSURES = tuple(f"closure/{graph}" for graph in NETWORKS)
+SAME_GENERATIONS = tuple(f"same-generation/{graph}" for graph in NETWORKS)
+DATALOG_PEERS = ("GraphBLAS", "ascent")
+
+SPEED_GOALS = [
+    single("closure/random", "tl-pjrt", 50),
+    *(single(closure, "GraphBLAS", 6) for closure in CLOSURES),
+    SpeedGoal("closure, mean of those three and fe_sphere", (*CLOSURES, "closure/fe_sphere"), DATALOG_PEERS, 15),
+    SpeedGoal("same-generation, mean of those three", SAME_GENERATIONS, DATALOG_PEERS, 10),
+    single("points-to", "tl-pjrt", 50),
+    single("rnn", "tl-pjrt", 50),
+    single("all-shortest-paths", "SciPy", 4),
+    single("min-plus-product", "tropical-gemm", 1),
+    single("neighbour-sum", "SciPy", 2),
+    single("reachability/random", "SciPy", 0.8),
+    single("distances/random", "SciPy", 0.8),
+    *(single(network, "JAX", 0.9) for network in ("mlp", "cnn", "transformer")),
+    SpeedGoal("small-program, whole process", ("small-program",), ("tl-pjrt",), 4, "process_ms"),
+]
+
+MEMORY_GOALS = [
+    MemoryGoal("closure/p2p-Gnutella04", 600_000_000),
+    MemoryGoal("reachability/random", 2_000_000_000),
+    MemoryGoal("distances/random", 2_000_000_000),
+]

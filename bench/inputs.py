@@ -1,0 +1,158 @@
+"""Writes the input files that all engines of a workload read. Everything random is seeded."""
+
+import gzip
+import hashlib
+import shutil
+from functools import partial
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from bench.answers import ROWS_PER_CHUNK, Array
+
+
+class MissingData(Exception):
+    """A data set that lives outside the repository is absent."""
+
+
+def cached(folder: Path, write: partial[None]) -> Path:
+    """Fills `folder` by `write`, unless this very code has filled it with the same arguments."""
+    recipe = f"{write.func.__name__} {write.keywords} {hashlib.sha256(Path(__file__).read_bytes()).hexdigest()}"
+    stamp = folder / "recipe"
+    if not stamp.exists() or stamp.read_text() != recipe:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        write(folder)
+        stamp.write_text(recipe)
+    return folder
+
+
+def write_rows(path: Path, *columns: Array) -> None:
+    rows = np.column_stack(columns)
+    row_format = "\t".join(["%d"] * len(columns)) + "\n"
+    with path.open("w") as file:
+        # Ten times as fast as np.savetxt, which formats one row at a time.
+        for chunk in np.split(rows, range(ROWS_PER_CHUNK, len(rows), ROWS_PER_CHUNK)):
+            file.write(row_format * len(chunk) % tuple(chunk.ravel().tolist()))
+
+
+def write_arrays(folder: Path, **arrays: Array) -> None:
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array.astype(np.float32))
+
+
+def distinct_pairs(rng: np.random.Generator, nodes: int, count: int) -> tuple[Array, Array]:
+    return np.divmod(rng.choice(nodes * nodes, count, replace=False), nodes)
+
+
+def published_graph(folder: Path, file: Path, most_edges: int | None) -> None:
+    if not file.is_file():
+        raise MissingData(f"there is no {file}")
+    lines = gzip.decompress(file.read_bytes()).splitlines(keepends=True)
+    (folder / "Edge.tsv").write_bytes(b"".join(lines[:most_edges]))
+
+
+def random_relations(folder: Path, nodes: int, counts: dict[str, int]) -> None:
+    rng = np.random.default_rng(0)
+    for name, count in counts.items():
+        write_rows(folder / f"{name}.tsv", *distinct_pairs(rng, nodes, count))
+
+
+def random_graph_and_source(folder: Path, nodes: int, edges: int) -> None:
+    random_relations(folder, nodes, {"Edge": edges})
+    write_rows(folder / "Source.tsv", np.array([0]))
+
+
+def grid_and_corner(folder: Path, side: int) -> None:
+    """Edges lead right and down, so the far corner is 2 (side - 1) steps away."""
+    node = np.arange(side * side).reshape(side, side)
+    write_rows(folder / "Edge.tsv", np.append(node[:, :-1], node[:-1]), np.append(node[:, 1:], node[1:]))
+    write_rows(folder / "Source.tsv", np.array([0]))
+
+
+def weighted_edges(folder: Path, nodes: int, edges: int) -> None:
+    """Whole weights keep sums of paths exact, so distances can be compared with no tolerance."""
+    rng = np.random.default_rng(0)
+    write_rows(folder / "Edge.tsv", *distinct_pairs(rng, nodes, edges), rng.integers(1, 100, edges))
+
+
+def weighted_graph_and_source(folder: Path, nodes: int, edges: int) -> None:
+    weighted_edges(folder, nodes, edges)
+    write_arrays(folder, Source=np.where(np.arange(nodes) == 0, 0, np.inf))
+
+
+def weighted_graph_and_features(folder: Path, nodes: int, edges: int, features: int) -> None:
+    weighted_edges(folder, nodes, edges)
+    write_arrays(folder, X=np.random.default_rng(1).random((nodes, features)))
+
+
+def distance_matrix(folder: Path, nodes: int, degree: int) -> None:
+    rng = np.random.default_rng(0)
+    lengths = np.full((nodes, nodes), np.inf)
+    lengths[distinct_pairs(rng, nodes, nodes * degree)] = rng.integers(1, 100, nodes * degree)
+    np.fill_diagonal(lengths, 0)
+    write_arrays(folder, Edge=lengths)
+
+
+def two_matrices(folder: Path, size: int) -> None:
+    a, b = np.random.default_rng(0).random((2, size, size))
+    write_arrays(folder, A=a, B=b)
+
+
+class Weights:
+    """Random tensors at the scale that keeps a network's activations near 1."""
+
+    def __init__(self) -> None:
+        self.rng = np.random.default_rng(0)
+
+    def activations(self, *shape: int) -> Array:
+        return self.rng.normal(0, 1, shape)
+
+    def layer(self, inputs: tuple[int, ...], outputs: tuple[int, ...]) -> Array:
+        return self.rng.normal(0, prod(inputs) ** -0.5, inputs + outputs)
+
+    def bias(self, size: int) -> Array:
+        return self.rng.normal(0, 0.1, size)
+
+    def numbered_layers(self, *layers: tuple[tuple[int, ...], int]) -> dict[str, Array]:
+        """W1, B1, W2, B2 and so on, from each layer's input shape and number of outputs."""
+        tensors: dict[str, Array] = {}
+        for number, (inputs, outputs) in enumerate(layers, 1):
+            tensors |= {f"W{number}": self.layer(inputs, (outputs,)), f"B{number}": self.bias(outputs)}
+        return tensors
+
+
+def rnn(folder: Path, steps: int, width: int) -> None:
+    random = Weights()
+    drive, feedback = (random.layer((width,), (width,)) for _ in range(2))
+    write_arrays(folder, X=0.1 * random.activations(width, steps), Wx=1.5 * drive, Wh=1.05 * feedback)
+
+
+def mlp(folder: Path, batch: int, width: int) -> None:
+    random = Weights()
+    layers = random.numbered_layers(((784,), width), ((width,), width), ((width,), 10))
+    write_arrays(folder, X=random.activations(batch, 784), **layers)
+
+
+def cnn(folder: Path, batch: int, side: int, filters: int) -> None:
+    random = Weights()
+    last_side = ((side - 2) // 2 - 2) // 2
+    layers = random.numbered_layers(
+        ((3, 3, 3), filters), ((3, 3, filters), 2 * filters), ((last_side, last_side, 2 * filters), 128), ((128,), 10)
+    )
+    write_arrays(folder, X=random.activations(batch, side, side, 3), **layers)
+
+
+def transformer(folder: Path, batch: int, length: int, width: int, heads: int) -> None:
+    random = Weights()
+    split = (heads, width // heads)
+    mask = np.triu(np.full((length, length), -1e9), 1)
+    write_arrays(folder, X=random.activations(batch, length, width), Mask=mask, Scale=np.array(split[1] ** -0.5))
+    for block in "12":
+        tensors = {name: random.layer((width,), split) for name in ("WQ", "WK", "WV")}
+        tensors |= {name: 1 + random.bias(width) for name in ("GainA", "GainB")}
+        tensors |= {name: random.bias(width) for name in ("ShiftA", "ShiftB", "BDown")}
+        tensors |= {"WO": random.layer(split, (width,)), "BUp": random.bias(4 * width)}
+        tensors |= {"WUp": random.layer((width,), (4 * width,)), "WDown": random.layer((4 * width,), (width,))}
+        write_arrays(folder, **{name + block: tensor for name, tensor in tensors.items()})

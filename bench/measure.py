@@ -1,0 +1,139 @@
+"""Measures engines on one workload, by one method, and compares their answers."""
+
+import json
+import math
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench import inputs, supervisor
+from bench.answers import Array
+from bench.declarations import PROGRAMS, WORKSPACE, Peer, Workload
+from bench.results import OURS, Outcome, Timing
+from bench.supervisor import CapReached, Caps, CommandFailed
+
+SECONDS_FOR_REPEATS = 2
+LONG_RUN_MS = 5000
+"""Being cold does not show in a run this long, so it is not repeated."""
+
+Command = list[str | Path]
+
+
+@dataclass(frozen=True)
+class Settings:
+    tl: Path | None
+    """None leaves tl out."""
+    tl_options: Sequence[str]
+    caps: Caps
+    patience: float
+    """A peer that has lost to an earlier one is stopped once it has had this many seconds."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    command: Callable[[int, Path, Path | None], Command]
+    """Given the number of runs, the statistics file and, if the answer is wanted, its file."""
+    read_answer: Callable[[Path], Array]
+
+
+def tl_command(
+    start: Command, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None
+) -> Command:
+    command = [*start, folder / "program.tl", "-F", folder, *workload.options, "--no-cache"]
+    command += ["--query", f"{workload.answer.name}?", "--repeat", str(runs), "--stats", stats]
+    return command + (["-D", answer.parent, "--format", workload.answer.format] if answer else ["--count"])
+
+
+def peer_command(peer: Peer, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None) -> Command:
+    return [*peer.command, folder, workload.answer.name, str(runs), stats, *([answer] if answer else [])]
+
+
+def engines(workload: Workload, folder: Path, settings: Settings) -> list[Engine]:
+    kind = workload.answer
+    peers = [Engine(p.name, partial(peer_command, p, workload, folder), kind.read_theirs) for p in workload.peers]
+    if settings.tl is None:
+        return peers
+    start: Command = [settings.tl, "run", *settings.tl_options]
+    return [Engine(OURS, partial(tl_command, start, workload, folder), kind.read_ours), *peers]
+
+
+def runs_for(milliseconds: float) -> int:
+    if milliseconds > LONG_RUN_MS:
+        return 1
+    return round(min(max(SECONDS_FOR_REPEATS * 1e3 / max(milliseconds, 1), 2), 30))
+
+
+def time_engine(engine: Engine, stats_file: Path, answer: Path | None, caps: Caps) -> Timing:
+    """One-off processes give the whole time and the memory; a last one repeats the work."""
+    stats = []
+
+    def run(runs: int, answer: Path | None, caps: Caps) -> supervisor.Usage:
+        usage = supervisor.run(engine.command(runs, stats_file, answer), caps)
+        stats.append(json.loads(stats_file.read_text()))
+        return usage
+
+    # A peer writes its answer after its measurement ends. tl cannot, so it does that in the last process.
+    first_answer, last_answer = (None, answer) if engine.name == OURS else (answer, None)
+    one_offs = [run(1, first_answer, caps)]
+    while len(one_offs) < 3 and sum(usage.seconds for usage in one_offs) < SECONDS_FOR_REPEATS:
+        one_offs.append(run(1, None, caps))
+    runs = runs_for(stats[-1]["run_ms"][0])
+    if runs > 1 or last_answer:
+        run(runs, last_answer, caps._replace(seconds=caps.seconds * 4))
+
+    warm_ms = min(min(each["run_ms"]) for each in stats)
+    return Timing(
+        warm_ms=warm_ms,
+        with_prepare_ms=warm_ms + min(each["prepare_ms"] for each in stats),
+        process_ms=min(usage.seconds for usage in one_offs) * 1e3,
+        peak_bytes=max(usage.peak_bytes for usage in one_offs),
+    )
+
+
+def caps_for_next(outcome: Outcome, settings: Settings) -> Caps:
+    """Only the fastest peer decides a ratio, so one that has lost need not run for minutes."""
+    finished = [timing.process_ms / 1e3 for name, timing in outcome.timings.items() if name != OURS]
+    enough = max(settings.patience, math.ceil(min(finished))) if finished else math.inf
+    return settings.caps._replace(seconds=min(settings.caps.seconds, enough))
+
+
+def disagreements(workload: Workload, answers: dict[str, Array]) -> list[str]:
+    if not answers:
+        return []
+    (first, reference), *others = answers.items()
+    differences = {name: workload.answer.difference(reference, answer) for name, answer in others}
+    return [f"{first} and {name} disagree: {difference}" for name, difference in differences.items() if difference]
+
+
+def measure(workload: Workload, settings: Settings) -> Outcome:
+    folder = inputs.cached(WORKSPACE / "inputs" / workload.name, workload.write_inputs)
+    shutil.copy(PROGRAMS / workload.program, folder / "program.tl")
+    contestants = engines(workload, folder, settings)
+    outcome = Outcome(workload.name)
+    answers = {}
+    for engine in contestants:
+        print(f"{workload.name}: {engine.name}", end="", file=sys.stderr, flush=True)
+        # Not the system's temporary folder, which may be held in memory: an answer can take a gigabyte.
+        with TemporaryDirectory(dir=WORKSPACE) as output:
+            stats = Path(output, "stats.json")
+            answer = Path(output, f"{workload.answer.name}.{workload.answer.format}") if len(contestants) > 1 else None
+            try:
+                timing = time_engine(engine, stats, answer, caps_for_next(outcome, settings))
+                if answer:
+                    answers[engine.name] = engine.read_answer(answer)
+                outcome.timings[engine.name] = timing
+            except CapReached as cap:
+                outcome.unfinished[engine.name] = str(cap)
+                if engine.name == OURS:
+                    outcome.faults.append(f"{OURS} was stopped, {cap}")
+            except (CommandFailed, FileNotFoundError, ValueError) as failure:
+                outcome.unfinished[engine.name] = "failed"
+                outcome.faults.append(f"{engine.name} failed: {failure}")
+        print("", outcome.unfinished.get(engine.name) or f"{timing.warm_ms:,.1f} ms", file=sys.stderr)
+    outcome.faults += disagreements(workload, answers)
+    return outcome

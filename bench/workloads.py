@@ -1,0 +1,130 @@
+"""Every workload. A name is PROGRAM or PROGRAM/INPUT."""
+
+from functools import partial
+from pathlib import Path
+
+from bench import inputs
+from bench.answers import Rows, Values
+from bench.declarations import Peer, Workload
+
+NETWORKS = ("ego-Facebook", "CA-HepTh", "p2p-Gnutella04")
+MIN_PLUS = ("--semiring", "min-plus")
+TL_PJRT_RULES = Peer.python("tl-pjrt", "with_tl_pjrt.rules")
+SCIPY_SEARCH = Peer.python("SciPy", "with_scipy.reachable")
+
+
+def workloads(data: Path, quick: bool) -> list[Workload]:
+    def size(full: int, tiny: int) -> int:
+        return tiny if quick else full
+
+    def on_graph(program: str, result: str, graph: str, ascent_parallel: bool = True) -> Workload:
+        function = program.replace("-", "_")
+        file = data / "graphs" / f"{graph}.tsv.gz"
+        return Workload(
+            name=f"{program}/{graph}",
+            program=f"{function}.tl",
+            answer=Rows(result),
+            write_inputs=partial(inputs.published_graph, file=file, most_edges=500 if quick else None),
+            peers=(Peer.python("GraphBLAS", f"with_graphblas.{function}"), Peer.ascent(program, ascent_parallel)),
+        )
+
+    def network(name: str, **sizes: int) -> Workload:
+        return Workload(
+            name=name,
+            program=f"{name}.tl",
+            answer=Values("Y", tolerance=1e-4),
+            write_inputs=partial(getattr(inputs, name), **sizes),
+            peers=(Peer.python("JAX", f"with_jax.{name}"),),
+        )
+
+    closure = partial(on_graph, "closure", "Path")
+    same_generation = partial(on_graph, "same-generation", "Same")
+    nodes, many_nodes, feature_rows = size(2048, 64), size(1_000_000, 200), size(200_000, 200)
+    facts = {"AddressOf": size(1000, 30), "Copy": size(2000, 60), "Load": size(300, 10), "Store": size(300, 10)}
+
+    return [
+        Workload(
+            name="closure/random",
+            program="closure.tl",
+            answer=Rows("Path"),
+            write_inputs=partial(inputs.random_relations, nodes=nodes, counts={"Edge": 4 * nodes}),
+            peers=(TL_PJRT_RULES,),
+        ),
+        *(closure(graph) for graph in [*NETWORKS, "fe_sphere"]),
+        *(same_generation(graph) for graph in NETWORKS),
+        Workload(
+            name="points-to",
+            program="points_to.tl",
+            answer=Rows("PointsTo"),
+            write_inputs=partial(inputs.random_relations, nodes=nodes, counts=facts),
+            peers=(TL_PJRT_RULES, Peer.ascent("points-to", parallel=True)),
+        ),
+        Workload(
+            name="rnn",
+            program="rnn.tl",
+            answer=Values("H", tolerance=1e-4),
+            write_inputs=partial(inputs.rnn, steps=size(512, 12), width=size(256, 8)),
+            peers=(Peer.python("tl-pjrt", "with_tl_pjrt.equations"),),
+        ),
+        Workload(
+            name="all-shortest-paths",
+            program="closure.tl",
+            options=MIN_PLUS,
+            answer=Values("Path"),
+            write_inputs=partial(inputs.distance_matrix, nodes=size(1024, 50), degree=size(8, 2)),
+            peers=(Peer.python("SciPy", "with_scipy.all_shortest_paths"),),
+        ),
+        Workload(
+            name="min-plus-product",
+            program="product.tl",
+            options=MIN_PLUS,
+            answer=Values("C"),
+            write_inputs=partial(inputs.two_matrices, size=size(1024, 50)),
+            peers=(Peer.python("tropical-gemm", "with_tropical_gemm.min_plus_product"),),
+        ),
+        Workload(
+            name="neighbour-sum",
+            program="neighbour_sum.tl",
+            options=("--size", f"i={feature_rows}"),
+            answer=Values("Y", tolerance=1e-4),
+            write_inputs=partial(
+                inputs.weighted_graph_and_features, nodes=feature_rows, edges=10 * feature_rows, features=32
+            ),
+            peers=(Peer.python("SciPy", "with_scipy.neighbour_sum"),),
+        ),
+        Workload(
+            name="reachability/random",
+            program="one_source.tl",
+            answer=Rows("Reach", columns=1),
+            write_inputs=partial(inputs.random_graph_and_source, nodes=many_nodes, edges=10 * many_nodes),
+            peers=(SCIPY_SEARCH,),
+        ),
+        Workload(
+            name="distances/random",
+            program="one_source.tl",
+            options=MIN_PLUS,
+            answer=Values("Reach"),
+            write_inputs=partial(inputs.weighted_graph_and_source, nodes=many_nodes, edges=10 * many_nodes),
+            peers=(Peer.python("SciPy", "with_scipy.distances"),),
+        ),
+        network("mlp", batch=size(512, 4), width=size(2048, 16)),
+        network("cnn", batch=size(64, 2), side=size(62, 14), filters=size(32, 4)),
+        network("transformer", batch=size(8, 2), length=size(256, 6), width=size(512, 16), heads=size(8, 4)),
+        Workload(
+            name="small-program",
+            program="closure.tl",
+            answer=Rows("Path"),
+            write_inputs=partial(inputs.random_relations, nodes=16, counts={"Edge": 20}),
+            peers=(TL_PJRT_RULES,),
+        ),
+        # On results this small, Ascent is faster on one core.
+        closure("OL.cedge", ascent_parallel=False),
+        same_generation("OL.cedge", ascent_parallel=False),
+        Workload(
+            name="reachability/grid",
+            program="one_source.tl",
+            answer=Rows("Reach", columns=1),
+            write_inputs=partial(inputs.grid_and_corner, side=size(1000, 10)),
+            peers=(SCIPY_SEARCH,),
+        ),
+    ]
