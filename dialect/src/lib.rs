@@ -1,1 +1,54 @@
-//! The `tl` dialect.
+//! The `tl` MLIR dialect: its ops, algebras and verifiers, with typed views and builders.
+//!
+//! The ops are described once, in `ods/`. This crate knows nothing of files, and of StableHLO only
+//! the name, so that it can stand in for that dialect in a host that lacks it.
+//!
+//! ```
+//! use tl_dialect::{Algebra, Builder, Element, Function, Indexed, TensorType};
+//! use melior::ir::{Location, Module};
+//!
+//! let context = tl_dialect::context();
+//! let here = Location::new(&context, "sources.tl", 1, 1);
+//! let module = Module::new(here);
+//! let main = Function::create(&module, "main", here);
+//! let edge = main.add_argument(&TensorType::new([4, 4], Element::Bool), here);
+//! let source = Builder::at_end(main.body()).project(Algebra::Boolean, &Indexed::new(edge, ["x", "y"]), &["x"]);
+//! main.finish(&["Edge".into()], &[("Source".into(), source)], &[]);
+//!
+//! tl_dialect::verify(&context, &module)?;
+//! assert!(tl_dialect::to_text(&module, false).contains("tl.project boolean %arg0[x, y] -> [x]"));
+//! # Ok::<(), tl_dialect::Diagnostics>(())
+//! ```
+
+mod algebra;
+mod construct;
+mod diagnostic;
+mod element;
+mod function;
+mod ir;
+mod keyword;
+mod literal;
+mod module;
+mod pass;
+mod scalar;
+mod scalar_op;
+mod shim;
+mod subscript;
+mod tensor;
+mod verify;
+mod views;
+
+pub use algebra::Algebra;
+pub use diagnostic::{Diagnostic, Diagnostics, Place, Refusal, Severity, name_in, remark};
+pub use element::Element;
+pub use function::{FORMAT_VERSION, Function, Port, Side, Signature};
+pub use ir::{Block, Builder, Decode, DenseArray, DialectAttribute, Encode, Flag, Interner, Op, OpBuilder, Value};
+pub use keyword::{Arithmetic, Comparison, Law, Nonlinearity};
+pub use literal::Literal;
+pub use module::{clone_module, context, insert_dialects, parse, to_bytecode, to_text, verify};
+pub use pass::{DialectCallback, Pass, PassOption, Pipeline, PluginInfo, opt_main};
+pub use scalar::Scalar;
+pub use scalar_op::{ScalarOp, Sign};
+pub use subscript::{Linear, Subscript, Subscripts};
+pub use tensor::{MAX_AXIS, TensorType, WORD_BITS};
+pub use views::*;

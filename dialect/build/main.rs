@@ -1,0 +1,79 @@
+//! Turns the TableGen description into C++ classes and Rust views, and builds the shim.
+
+mod views;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const OPS: &str = "ods/TLOps.td";
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=ods");
+    println!("cargo::rerun-if-changed=shim");
+    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let (bin, include, lib) = (llvm_folder("--bindir")?, llvm_folder("--includedir")?, llvm_folder("--libdir")?);
+
+    for (action, file) in [
+        ("--gen-dialect-decls", "TLDialect.h.inc"),
+        ("--gen-dialect-defs", "TLDialect.cpp.inc"),
+        ("--gen-op-decls", "TLOps.h.inc"),
+        ("--gen-op-defs", "TLOps.cpp.inc"),
+    ] {
+        let mut tblgen = Command::new(bin.join("mlir-tblgen"));
+        run(tblgen.args([action, OPS, "-Iods", "-I"]).arg(&include).arg("-o").arg(out.join(file)))?;
+    }
+    fs::write(out.join("views.rs"), views::generate(OPS, &["ods", &include.to_string_lossy()])?)?;
+
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .flags(["-fno-rtti", "-fno-exceptions", "-isystem"])
+        .flag(&include)
+        .flag("-isystem")
+        .flag(&out)
+        // The shim only forwards, so optimising it would cost build time and gain nothing.
+        .opt_level(0)
+        .define("NDEBUG", None)
+        .files(["Dialect", "OptMain", "Passes", "Syntax"].map(|name| format!("shim/{name}.cpp")))
+        .try_compile("tl-shim")?;
+
+    provide_c_api(&lib, &out)?;
+    println!("cargo::rustc-link-lib=dylib=MLIR");
+    println!("cargo::rustc-link-arg=-Wl,-rpath,{}", lib.display());
+    println!("cargo::metadata=libdir={}", lib.display());
+    Ok(())
+}
+
+/// Debian ships the C API as archives only, so a linker script stands in for its shared library.
+fn provide_c_api(lib: &Path, out: &Path) -> Result<()> {
+    if lib.join("libMLIR-C.so").exists() {
+        return Ok(());
+    }
+    let mut archives = Vec::new();
+    for entry in fs::read_dir(lib)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        if name.starts_with("libMLIRCAPI") && name.ends_with(".a") {
+            archives.push(format!("\"{}\"", lib.join(name).display()));
+        }
+    }
+    archives.sort();
+    Ok(fs::write(out.join("libMLIR-C.so"), format!("GROUP({})\n", archives.join(" ")))?)
+}
+
+fn llvm_folder(option: &str) -> Result<PathBuf> {
+    let prefix = env::var_os("MLIR_SYS_220_PREFIX").ok_or("MLIR_SYS_220_PREFIX must name LLVM 22's prefix")?;
+    Ok(run(Command::new(Path::new(&prefix).join("bin/llvm-config")).arg(option))?.trim().into())
+}
+
+fn run(command: &mut Command) -> Result<String> {
+    let output = command.output().map_err(|error| format!("cannot run {command:?} ({error}); try `make setup`"))?;
+    if !output.status.success() {
+        return Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,106 @@
+//===- Dialect.cpp - The op classes, whose verifiers forward to Rust ------===//
+
+#include "Shim.h"
+#include "Syntax.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include "TLDialect.h.inc"
+#define GET_OP_CLASSES
+#include "TLOps.h.inc"
+
+using namespace mlir;
+using namespace mlir::tl;
+
+static LogicalResult verifyInRust(Operation *op) { return success(tlVerifyOperation(wrap(op))); }
+
+#include "TLDialect.cpp.inc"
+#define GET_OP_CLASSES
+#include "TLOps.cpp.inc"
+
+ParseResult FixpointOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseFixpoint(parser, state);
+}
+
+void FixpointOp::print(OpAsmPrinter &printer) { printFixpoint(printer, *this); }
+
+namespace {
+/// Stands in for StableHLO in a host that lacks it: any op and any attribute is let through.
+struct OpenStablehloDialect : Dialect {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OpenStablehloDialect)
+
+  explicit OpenStablehloDialect(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<OpenStablehloDialect>()) {
+    allowUnknownOperations();
+  }
+
+  static constexpr StringLiteral getDialectNamespace() { return "stablehlo"; }
+
+  Attribute parseAttribute(DialectAsmParser &parser, Type type) const override {
+    MLIRContext *context = getContext();
+    return OpaqueAttr::get(StringAttr::get(context, getNamespace()), parser.getFullSymbolSpec(),
+                           type ? type : NoneType::get(context));
+  }
+};
+} // namespace
+
+void TLDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "TLOps.cpp.inc"
+      >();
+  // A pass cannot name StableHLO as a dependency without knowing which class the host has for it.
+  if (!getContext()->getOrLoadDialect(OpenStablehloDialect::getDialectNamespace()))
+    getContext()->loadDialect<OpenStablehloDialect>();
+}
+
+static MlirNamedAttribute wrap(NamedAttribute attribute) {
+  return {wrap(attribute.getName()), wrap(attribute.getValue())};
+}
+
+LogicalResult TLDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  return success(tlVerifyOperationAttribute(wrap(op), wrap(attribute)));
+}
+
+LogicalResult TLDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
+                                                  NamedAttribute attribute) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  return success(!function || tlVerifyPortAttribute(wrap(op), wrap(function.getArgumentTypes()[index]),
+                                                    /*isResult=*/false, wrap(attribute)));
+}
+
+LogicalResult TLDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned index,
+                                                     NamedAttribute attribute) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  return success(!function || tlVerifyPortAttribute(wrap(op), wrap(function.getResultTypes()[index]),
+                                                    /*isResult=*/true, wrap(attribute)));
+}
+
+void tlInsertDialects(MlirDialectRegistry handle) {
+  DialectRegistry *registry = unwrap(handle);
+  registry->insert<TLDialect>();
+  if (!registry->getDialectAllocator(OpenStablehloDialect::getDialectNamespace()))
+    registry->insert<OpenStablehloDialect>();
+}
+
+// The C API's parser takes neither bytecode with a name nor text without a terminating zero.
+MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStringRef name) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name)),
+                             SMLoc());
+  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release().getOperation());
+}
+
+void tlEmitRemark(MlirLocation location, MlirStringRef message) {
+  emitRemark(unwrap(location), unwrap(message));
+}

@@ -1,0 +1,109 @@
+//===- Passes.cpp - Passes and pipelines that are written in Rust ---------===//
+
+#include "Shim.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassRegistry.h"
+
+#include "TLDialect.h.inc"
+
+#include <deque>
+
+using namespace mlir;
+
+namespace {
+/// A description, with its options copied out of the caller's memory.
+struct Description {
+  explicit Description(const TlDescription &raw)
+      : argument(unwrap(raw.argument)), summary(unwrap(raw.summary)),
+        options(raw.options, raw.options + raw.optionCount), definition(raw.definition) {}
+
+  StringRef argument, summary;
+  std::vector<TlOption> options;
+  const void *definition;
+};
+
+/// The options of a description, declared on `Owner` as strings for Rust to interpret.
+template <typename Owner, typename Option> class StringOptions {
+public:
+  StringOptions(Owner &owner, const Description &description) {
+    for (const TlOption &option : description.options)
+      options.emplace_back(owner, unwrap(option.name), llvm::cl::desc(unwrap(option.summary)),
+                           llvm::cl::init(unwrap(option.initial).str()));
+  }
+
+  SmallVector<MlirStringRef> values() const {
+    return llvm::map_to_vector(options,
+                               [](const Option &option) { return wrap(StringRef(option.getValue())); });
+  }
+
+private:
+  std::deque<Option> options;
+};
+
+class RustPass : public OperationPass<ModuleOp> {
+public:
+  RustPass(TypeID id, const Description &description)
+      : OperationPass(id), description(description), options(*this, this->description) {}
+
+  StringRef getName() const override { return description.argument; }
+  StringRef getArgument() const override { return description.argument; }
+  StringRef getDescription() const override { return description.summary; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<tl::TLDialect>();
+  }
+
+  std::unique_ptr<Pass> clonePass() const override {
+    return std::make_unique<RustPass>(getTypeID(), description);
+  }
+
+  void runOnOperation() override {
+    Operation *module = getOperation();
+    if (!tlRunPass(description.definition, wrap(module), options.values().data()))
+      signalPassFailure();
+  }
+
+private:
+  Description description;
+  StringOptions<Pass, Pass::Option<std::string>> options;
+};
+
+using PipelineOptions =
+    StringOptions<detail::PassOptions, detail::PassOptions::Option<std::string>>;
+} // namespace
+
+void tlRegisterPass(const TlDescription *raw) {
+  // The definition's address is unique to the pass, and the same at each registration.
+  TypeID id = TypeID::getFromOpaquePointer(raw->definition);
+  registerPass([id, description = Description(*raw)] {
+    return std::make_unique<RustPass>(id, description);
+  });
+}
+
+void tlRegisterPipeline(const TlDescription *raw) {
+  Description description(*raw);
+  auto build = [description](OpPassManager &manager, StringRef text,
+                             function_ref<LogicalResult(const Twine &)> fail) {
+    detail::PassOptions owner;
+    PipelineOptions options(owner, description);
+    if (failed(owner.parseFromString(text)))
+      return failure();
+    std::string reply;
+    auto keep = [](MlirStringRef text, void *reply) {
+      *static_cast<std::string *>(reply) = unwrap(text);
+    };
+    if (!tlExpandPipeline(description.definition, options.values().data(), keep, &reply))
+      return fail(reply + "\n");
+    return parsePassPipeline(reply, manager);
+  };
+  auto describe = [description](function_ref<void(const detail::PassOptions &)> show) {
+    detail::PassOptions owner;
+    PipelineOptions options(owner, description);
+    show(owner);
+  };
+  registerPassPipeline(description.argument, description.summary, build, describe);
+}

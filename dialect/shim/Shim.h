@@ -1,0 +1,51 @@
+//===- Shim.h - What crosses between Rust and C++ ---------------*- C++ -*-===//
+//
+// MLIR's C API cannot define a dialect, give a pass options or run an opt tool.
+// The shim does those three things and decides nothing. src/shim.rs declares the
+// same items on the Rust side.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TL_SHIM_H
+#define TL_SHIM_H
+
+#include "mlir-c/IR.h"
+#include "mlir-c/Support.h"
+
+extern "C" {
+
+struct TlOption {
+  MlirStringRef name;
+  MlirStringRef summary;
+  MlirStringRef initial;
+};
+
+/// A pass or a pipeline. The strings and `definition` live as long as the process.
+struct TlDescription {
+  MlirStringRef argument;
+  MlirStringRef summary;
+  const TlOption *options;
+  size_t optionCount;
+  const void *definition;
+};
+
+// Defined in Rust. `values` holds a string for each option of the definition.
+bool tlVerifyOperation(MlirOperation op);
+bool tlVerifyOperationAttribute(MlirOperation op, MlirNamedAttribute attribute);
+bool tlVerifyPortAttribute(MlirOperation op, MlirType type, bool isResult,
+                           MlirNamedAttribute attribute);
+bool tlRunPass(const void *definition, MlirOperation module, const MlirStringRef *values);
+/// Calls `reply` with the pipeline's text and returns true, or with an error.
+bool tlExpandPipeline(const void *definition, const MlirStringRef *values,
+                      MlirStringCallback reply, void *replyData);
+
+// Defined in C++.
+void tlInsertDialects(MlirDialectRegistry registry);
+void tlRegisterPass(const TlDescription *description);
+void tlRegisterPipeline(const TlDescription *description);
+MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStringRef name);
+void tlEmitRemark(MlirLocation location, MlirStringRef message);
+int tlOptMain(int argc, char **argv);
+}
+
+#endif // TL_SHIM_H

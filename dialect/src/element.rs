@@ -1,0 +1,145 @@
+//! The types of a tensor's cells.
+
+use melior::ir::{Attribute, Type, TypeLike};
+use mlir_sys::*;
+use strum::{Display, EnumIter, IntoEnumIterator};
+
+use crate::{Decode, Encode, Interner, Op};
+
+/// An element type. It displays as MLIR spells it; MLIR's signless integers count as signed.
+#[derive(Clone, Copy, Debug, Display, EnumIter, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[strum(serialize_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Element {
+    #[strum(to_string = "i1")]
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    #[strum(to_string = "ui8")]
+    U8,
+    #[strum(to_string = "ui16")]
+    U16,
+    #[strum(to_string = "ui32")]
+    U32,
+    #[strum(to_string = "ui64")]
+    U64,
+    F16,
+    BF16,
+    F32,
+    F64,
+    #[strum(to_string = "complex<f32>")]
+    Complex64,
+    #[strum(to_string = "complex<f64>")]
+    Complex128,
+}
+
+impl Element {
+    /// Every element type.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::iter()
+    }
+
+    /// The bytes that a cell takes in memory. A Boolean takes one.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 | Self::Complex64 => 8,
+            Self::Complex128 => 16,
+        }
+    }
+
+    /// Whether this is a signed integer.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// Whether this is an unsigned integer.
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    /// Whether this is an integer. A Boolean is none.
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || self.is_unsigned()
+    }
+
+    /// Whether this is a real floating-point number.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
+    }
+
+    /// Whether this is a complex number.
+    pub fn is_complex(self) -> bool {
+        matches!(self, Self::Complex64 | Self::Complex128)
+    }
+
+    /// The type of the parts of a complex number, and any other type itself.
+    pub fn real(self) -> Self {
+        match self {
+            Self::Complex64 => Self::F32,
+            Self::Complex128 => Self::F64,
+            other => other,
+        }
+    }
+
+    /// The least and the greatest value of an integer.
+    pub fn range(self) -> Option<(i128, i128)> {
+        let bits = 8 * self.bytes() as u32;
+        self.is_integer()
+            .then(|| if self.is_signed() { (-1 << (bits - 1), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) })
+    }
+
+    /// The bits in the significand of a float, or of the parts of a complex number.
+    pub fn precision(self) -> Option<u32> {
+        match self.real() {
+            Self::BF16 => Some(8),
+            Self::F16 => Some(11),
+            Self::F32 => Some(24),
+            Self::F64 => Some(53),
+            _ => None,
+        }
+    }
+
+    /// The type in MLIR.
+    pub fn to_mlir(self, interner: Interner<'_>) -> Type<'_> {
+        let (context, bits) = (interner.raw(), 8 * self.bytes() as u32);
+        // SAFETY: the context is alive.
+        unsafe {
+            Type::from_raw(match self {
+                Self::Bool => mlirIntegerTypeGet(context, 1),
+                Self::I8 | Self::I16 | Self::I32 | Self::I64 => mlirIntegerTypeGet(context, bits),
+                Self::U8 | Self::U16 | Self::U32 | Self::U64 => mlirIntegerTypeUnsignedGet(context, bits),
+                Self::F16 => mlirF16TypeGet(context),
+                Self::BF16 => mlirBF16TypeGet(context),
+                Self::F32 => mlirF32TypeGet(context),
+                Self::F64 => mlirF64TypeGet(context),
+                Self::Complex64 | Self::Complex128 => mlirComplexTypeGet(self.real().to_mlir(interner).to_raw()),
+            })
+        }
+    }
+
+    /// The element type that an MLIR type is, if any.
+    pub fn from_mlir(ty: Type) -> Option<Self> {
+        // SAFETY: a type lives as long as its context.
+        let interner = Interner::from_raw(unsafe { mlirTypeGetContext(ty.to_raw()) });
+        let likeliest_first = [Self::Bool, Self::F32, Self::U32, Self::I32].into_iter().chain(Self::all());
+        likeliest_first.into_iter().find(|element| element.to_mlir(interner) == ty)
+    }
+}
+
+impl<'c> Encode<'c> for Element {
+    fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+        self.to_mlir(interner).encode(interner)
+    }
+}
+
+impl<'c> Decode<'c> for Element {
+    fn decode(attribute: Attribute<'c>, owner: Op<'c>) -> Result<Self, String> {
+        let ty = Type::decode(attribute, owner)?;
+        Self::from_mlir(ty).ok_or_else(|| format!("has the unsupported element type {ty} (tensor_c1)"))
+    }
+}

@@ -1,0 +1,181 @@
+//! Functions, and what the `tl` attributes say of their arguments and results.
+
+use std::collections::BTreeMap;
+
+use melior::ir::{Attribute, Location, Module, Type, TypeLike};
+use mlir_sys::*;
+
+use crate::{Block, Builder, Decode, Diagnostics, Encode, Op, Refusal, TensorType, Value};
+
+pub(crate) const NAME: &str = "tl.name";
+pub(crate) const CHECK: &str = "tl.check";
+pub(crate) const PACKED: &str = "tl.packed";
+pub(crate) const VERSION: &str = "tl.version";
+
+/// The version of the dialect's text and bytecode that this build writes, and the newest that it reads.
+pub const FORMAT_VERSION: usize = 1;
+
+type Dictionary<'c> = BTreeMap<&'c str, Attribute<'c>>;
+
+/// The arguments or the results of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Side {
+    Arguments,
+    Results,
+}
+
+/// An argument or a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Port {
+    /// The type as it is passed: that of the words, if the port is packed.
+    pub ty: TensorType,
+    /// `tl.name`
+    pub name: Option<String>,
+    /// `tl.check`: the port is a flag, and this is the error if it is false.
+    pub check: Option<String>,
+    /// `tl.packed`: the port is a packed relation, and this is the size of its last axis.
+    pub packed: Option<usize>,
+}
+
+/// The ports of `@main`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Signature {
+    pub arguments: Vec<Port>,
+    pub results: Vec<Port>,
+}
+
+impl Signature {
+    /// Reads the signature of a verified module's `@main`.
+    pub fn of(module: &Module) -> Result<Self, Diagnostics> {
+        let main = Function::main(module)?;
+        Ok(Self { arguments: main.ports(Side::Arguments)?, results: main.ports(Side::Results)? })
+    }
+}
+
+/// A `func.func` with a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Function<'c>(Op<'c>);
+
+impl<'c> Function<'c> {
+    /// The view of an op, if it is a function with a body.
+    pub fn of(op: Op<'c>) -> Option<Self> {
+        (op.name() == "func.func" && !op.blocks().is_empty()).then_some(Self(op))
+    }
+
+    /// The module's `@main`.
+    pub fn main(module: &Module<'c>) -> Result<Self, Refusal<'c>> {
+        let module = Op::of_module(module);
+        let main = module.find_symbol("main").and_then(Self::of).filter(|main| main.0.blocks().len() == 1);
+        main.ok_or_else(|| Refusal::new(module, "the module has no func.func @main of one block"))
+    }
+
+    /// Appends a function with no ports yet, and marks the module with the format's version.
+    pub fn create(module: &Module<'c>, name: &str, location: Location<'c>) -> Self {
+        let module = Op::of_module(module);
+        module.set_attribute(VERSION, &FORMAT_VERSION);
+        let builder = Builder::at_end(module.block(0)).located(location);
+        let function = Self(builder.op("func.func").with("sym_name", name).region(&[]).insert());
+        function.update_type();
+        function
+    }
+
+    /// The op itself.
+    pub fn op(self) -> Op<'c> {
+        self.0
+    }
+
+    /// The entry block.
+    pub fn body(self) -> Block<'c> {
+        self.0.block(0)
+    }
+
+    /// Appends an argument. [`Self::finish`] gives it its name.
+    pub fn add_argument(self, ty: &TensorType, location: Location<'c>) -> Value<'c> {
+        self.body().add_argument(ty.to_mlir(self.0.interner()), location)
+    }
+
+    /// Names each argument, and returns the named results and then the flags with their messages.
+    pub fn finish(self, arguments: &[String], results: &[(String, Value<'c>)], checks: &[(String, Value<'c>)]) {
+        let values = results.iter().chain(checks).map(|(_, value)| *value);
+        Builder::at_end(self.body()).op("func.return").operands(values).insert();
+        self.update_type();
+        let entry = |key, text: &String| Dictionary::from_iter(text.encode(self.0.interner()).map(|text| (key, text)));
+        let names = results.iter().map(|(name, _)| entry(NAME, name));
+        let messages = checks.iter().map(|(message, _)| entry(CHECK, message));
+        self.set_dictionaries(Side::Arguments, arguments.iter().map(|name| entry(NAME, name)).collect());
+        self.set_dictionaries(Side::Results, names.chain(messages).collect());
+    }
+
+    /// Makes the function's type that of its entry block's arguments and of what that block returns.
+    pub fn update_type(self) {
+        let types =
+            |side| -> Vec<_> { self.values(side).into_iter().map(|value| value.mlir_type().to_raw()).collect() };
+        let (inputs, outputs, context) = (types(Side::Arguments), types(Side::Results), self.0.interner().raw());
+        // SAFETY: the context is alive, and copies the lists.
+        let ty = unsafe {
+            Type::from_raw(mlirFunctionTypeGet(
+                context,
+                inputs.len() as isize,
+                inputs.as_ptr(),
+                outputs.len() as isize,
+                outputs.as_ptr(),
+            ))
+        };
+        self.0.set_attribute("function_type", &ty);
+    }
+
+    /// The entry block's arguments, or what it returns.
+    pub fn values(self, side: Side) -> Vec<Value<'c>> {
+        match side {
+            Side::Arguments => self.body().arguments(),
+            Side::Results => self.body().yielded(),
+        }
+    }
+
+    /// The arguments or the results, all of which must be tensors.
+    pub fn ports(self, side: Side) -> Result<Vec<Port>, Refusal<'c>> {
+        let port = |(value, entries): (Value<'c>, Dictionary<'c>)| {
+            let ty = value.mlir_type();
+            let refusal =
+                || Refusal::new(self.0, format!("a program takes and gives tensors of static shape, not {ty}"));
+            let text = |key| entries.get(key).and_then(|&text| <&str>::decode(text, self.0).ok()).map(String::from);
+            let packed = entries.get(PACKED).and_then(|&size| usize::decode(size, self.0).ok());
+            Ok(Port {
+                ty: TensorType::from_mlir(ty).ok_or_else(refusal)?,
+                name: text(NAME),
+                check: text(CHECK),
+                packed,
+            })
+        };
+        self.values(side).into_iter().zip(self.dictionaries(side)).map(port).collect()
+    }
+
+    /// Sets `tl.packed` on each port for which a size is given.
+    pub fn mark_packed(self, side: Side, sizes: &[Option<usize>]) {
+        let mut dictionaries = self.dictionaries(side);
+        for (entries, size) in dictionaries.iter_mut().zip(sizes) {
+            entries.extend(size.encode(self.0.interner()).map(|size| (PACKED, size)));
+        }
+        self.set_dictionaries(side, dictionaries);
+    }
+
+    fn dictionaries(self, side: Side) -> Vec<Dictionary<'c>> {
+        self.0.decoded(side.attribute()).unwrap_or_else(|_| vec![Dictionary::new(); self.values(side).len()])
+    }
+
+    fn set_dictionaries(self, side: Side, dictionaries: Vec<Dictionary<'c>>) {
+        let says_something = dictionaries.iter().any(|entries| !entries.is_empty());
+        self.0.set_attribute(side.attribute(), &says_something.then_some(dictionaries));
+    }
+}
+
+impl Side {
+    fn attribute(self) -> &'static str {
+        match self {
+            Self::Arguments => "arg_attrs",
+            Self::Results => "res_attrs",
+        }
+    }
+}

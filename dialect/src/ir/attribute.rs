@@ -1,0 +1,165 @@
+//! Converts between Rust values and MLIR's attributes.
+
+use std::collections::BTreeMap;
+
+use melior::ir::{Attribute, AttributeLike, Type, TypeLike};
+use mlir_sys::*;
+
+use super::{Interner, Op, string_ref, text};
+
+/// A value that an attribute can hold.
+pub trait Encode<'c> {
+    /// The attribute, or `None` for a value that is stated by leaving the attribute out.
+    fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>>;
+}
+
+/// A value that can be read from an attribute.
+pub trait Decode<'c>: Sized {
+    /// The value, or what is wrong with the attribute. Symbols are looked up from `owner`.
+    fn decode(attribute: Attribute<'c>, owner: Op<'c>) -> Result<Self, String>;
+
+    /// The value that a missing attribute stands for.
+    fn absent() -> Option<Self> {
+        None
+    }
+}
+
+/// `array<i64: ...>`
+pub struct DenseArray(pub Vec<i64>);
+
+/// `true` or `false`. A plain `bool` is a unit attribute that is present or not.
+pub struct Flag(pub bool);
+
+/// An attribute of a dialect that has no C API, in that dialect's own syntax.
+pub struct DialectAttribute(pub String);
+
+/// Implements [`Encode`] by one call of the C API, which only needs a live context.
+macro_rules! encode {
+    ($($rust:ty: |$value:pat_param, $context:pat_param| $call:expr;)*) => {$(
+        impl<'c> Encode<'c> for $rust {
+            fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+                let ($value, $context) = (self, interner.raw());
+                // SAFETY: the context is alive, and copies what it is given.
+                unsafe { Attribute::from_option_raw($call) }
+            }
+        }
+    )*};
+}
+
+encode! {
+    usize: |&count, context| mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), count as i64);
+    f64: |&number, context| mlirFloatAttrDoubleGet(context, mlirF64TypeGet(context), number);
+    bool: |&present, context| if present { mlirUnitAttrGet(context) } else { mlirAttributeGetNull() };
+    str: |text, context| mlirStringAttrGet(context, string_ref(text));
+    String: |text, context| mlirStringAttrGet(context, string_ref(text));
+    Type<'c>: |ty, _| mlirTypeAttrGet(ty.to_raw());
+    Attribute<'c>: |attribute, _| attribute.to_raw();
+    Flag: |&Flag(holds), context| mlirBoolAttrGet(context, holds.into());
+    DenseArray: |DenseArray(items), context| mlirDenseI64ArrayGet(context, items.len() as isize, items.as_ptr());
+    // The parser reads up to a terminating zero.
+    DialectAttribute: |DialectAttribute(syntax), context| {
+        let terminated = format!("{syntax}\0");
+        mlirAttributeParseGet(context, string_ref(&terminated[..syntax.len()]))
+    };
+}
+
+impl<'c, T: Encode<'c> + ?Sized> Encode<'c> for &T {
+    fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+        T::encode(self, interner)
+    }
+}
+
+impl<'c, T: Encode<'c>> Encode<'c> for Option<T> {
+    fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+        self.as_ref()?.encode(interner)
+    }
+}
+
+impl<'c, T: Encode<'c>> Encode<'c> for Vec<T> {
+    fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+        let items: Vec<_> = self.iter().map(|item| Some(item.encode(interner)?.to_raw())).collect::<Option<_>>()?;
+        // SAFETY: the context is alive, and copies the list.
+        Some(unsafe { Attribute::from_raw(mlirArrayAttrGet(interner.raw(), items.len() as isize, items.as_ptr())) })
+    }
+}
+
+impl<'c> Encode<'c> for BTreeMap<&'c str, Attribute<'c>> {
+    fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+        // SAFETY: the context is alive, and copies the names and the list.
+        unsafe {
+            let named = |(name, value): (&&str, &Attribute)| {
+                mlirNamedAttributeGet(mlirIdentifierGet(interner.raw(), string_ref(name)), value.to_raw())
+            };
+            let entries: Vec<_> = self.iter().map(named).collect();
+            Some(Attribute::from_raw(mlirDictionaryAttrGet(interner.raw(), entries.len() as isize, entries.as_ptr())))
+        }
+    }
+}
+
+/// Implements [`Decode`] by a test of the attribute's kind and a call that needs that kind.
+macro_rules! decode {
+    ($($rust:ty, $expected:literal: |$raw:ident| if $test:expr => $call:expr;)*) => {$(
+        impl<'c> Decode<'c> for $rust {
+            fn decode(attribute: Attribute<'c>, _: Op<'c>) -> Result<Self, String> {
+                let $raw = attribute.to_raw();
+                // SAFETY: the attribute's kind is tested first, and its context keeps its parts.
+                let value = unsafe { if $test { $call } else { None } };
+                value.ok_or_else(|| format!("expects {}, not {attribute}", $expected))
+            }
+        }
+    )*};
+}
+
+decode! {
+    usize, "a non-negative 64-bit integer": |raw|
+        if mlirAttributeIsAInteger(raw) && is_i64(mlirAttributeGetType(raw)) => mlirIntegerAttrGetValueInt(raw).try_into().ok();
+    f64, "a float": |raw| if mlirAttributeIsAFloat(raw) => Some(mlirFloatAttrGetValueDouble(raw));
+    &'c str, "a string in UTF-8": |raw| if mlirAttributeIsAString(raw) => text(mlirStringAttrGetValue(raw));
+    Type<'c>, "a type": |raw| if mlirAttributeIsAType(raw) => Some(Type::from_raw(mlirTypeAttrGetValue(raw)));
+    BTreeMap<&'c str, Attribute<'c>>, "a dictionary": |raw| if mlirAttributeIsADictionary(raw) => {
+        (0..mlirDictionaryAttrGetNumElements(raw))
+            .map(|at| mlirDictionaryAttrGetElement(raw, at))
+            .map(|entry| Some((text(mlirIdentifierStr(entry.name))?, Attribute::from_raw(entry.attribute))))
+            .collect()
+    };
+}
+
+fn is_i64(ty: MlirType) -> bool {
+    // SAFETY: the type's kind is tested first.
+    unsafe { mlirTypeIsAInteger(ty) && mlirIntegerTypeIsSignless(ty) && mlirIntegerTypeGetWidth(ty) == 64 }
+}
+
+impl<'c> Decode<'c> for bool {
+    fn decode(_: Attribute<'c>, _: Op<'c>) -> Result<Self, String> {
+        Ok(true)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(false)
+    }
+}
+
+impl<'c, T: Decode<'c>> Decode<'c> for Option<T> {
+    fn decode(attribute: Attribute<'c>, owner: Op<'c>) -> Result<Self, String> {
+        T::decode(attribute, owner).map(Some)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(None)
+    }
+}
+
+impl<'c, T: Decode<'c>> Decode<'c> for Vec<T> {
+    fn decode(attribute: Attribute<'c>, owner: Op<'c>) -> Result<Self, String> {
+        let items = elements(attribute).ok_or_else(|| format!("expects a list, not {attribute}"))?;
+        items.into_iter().map(|item| T::decode(item, owner)).collect()
+    }
+}
+
+fn elements(list: Attribute) -> Option<Vec<Attribute>> {
+    let raw = list.to_raw();
+    // SAFETY: the attribute's kind is tested first, and each position is in range.
+    list.is_array().then(|| unsafe {
+        (0..mlirArrayAttrGetNumElements(raw)).map(|at| Attribute::from_raw(mlirArrayAttrGetElement(raw, at))).collect()
+    })
+}

@@ -1,0 +1,213 @@
+//! An operation of any dialect.
+
+use std::iter::successors;
+
+use melior::ir::{Attribute, AttributeLike, Location, Module};
+use mlir_sys::*;
+
+use super::{Block, Decode, Encode, Interner, Value, handle, string_ref, text};
+
+handle! {
+    /// An operation that lies in a module.
+    Op(MlirOperation)
+}
+
+impl<'c> Op<'c> {
+    /// The module's own operation.
+    pub fn of_module(module: &Module<'c>) -> Self {
+        // SAFETY: the module is alive.
+        Self::from_raw(unsafe { mlirModuleGetOperation(module.to_raw()) })
+    }
+
+    /// The name with its dialect, such as `tl.join`.
+    pub fn name(self) -> &'c str {
+        // SAFETY: the context keeps the names of operations.
+        unsafe { text(mlirIdentifierStr(mlirOperationGetName(self.0))) }.unwrap_or_default()
+    }
+
+    /// Where the op came from.
+    pub fn location(self) -> Location<'c> {
+        // SAFETY: the op is alive.
+        unsafe { Location::from_raw(mlirOperationGetLocation(self.0)) }
+    }
+
+    /// Changes where the op is said to come from.
+    pub fn set_location(self, location: Location<'c>) {
+        // SAFETY: the op is alive.
+        unsafe { mlirOperationSetLocation(self.0, location.to_raw()) }
+    }
+
+    /// The keeper of the op's types and attributes.
+    pub fn interner(self) -> Interner<'c> {
+        Interner::at(self.location())
+    }
+
+    /// All operands.
+    pub fn operands(self) -> Vec<Value<'c>> {
+        // SAFETY: the op is alive and each position is in range.
+        unsafe {
+            (0..mlirOperationGetNumOperands(self.0))
+                .map(|at| Value::from_raw(mlirOperationGetOperand(self.0, at)))
+                .collect()
+        }
+    }
+
+    /// The operand at a position, which must exist.
+    pub fn operand(self, position: usize) -> Value<'c> {
+        // SAFETY: the op is alive and the position is checked.
+        unsafe {
+            assert!((position as isize) < mlirOperationGetNumOperands(self.0));
+            Value::from_raw(mlirOperationGetOperand(self.0, position as isize))
+        }
+    }
+
+    /// Replaces all operands.
+    pub fn set_operands(self, values: &[Value<'c>]) {
+        let raw: Vec<_> = values.iter().map(|value| value.raw()).collect();
+        // SAFETY: the op and the values are alive.
+        unsafe { mlirOperationSetOperands(self.0, raw.len() as isize, raw.as_ptr()) }
+    }
+
+    /// All results.
+    pub fn results(self) -> Vec<Value<'c>> {
+        // SAFETY: the op is alive and each position is in range.
+        unsafe {
+            (0..mlirOperationGetNumResults(self.0))
+                .map(|at| Value::from_raw(mlirOperationGetResult(self.0, at)))
+                .collect()
+        }
+    }
+
+    /// The result at a position, which must exist.
+    pub fn result(self, position: usize) -> Value<'c> {
+        // SAFETY: the op is alive and the position is checked.
+        unsafe {
+            assert!((position as isize) < mlirOperationGetNumResults(self.0));
+            Value::from_raw(mlirOperationGetResult(self.0, position as isize))
+        }
+    }
+
+    /// The blocks of all regions, in order.
+    pub fn blocks(self) -> Vec<Block<'c>> {
+        // SAFETY: the op is alive and each position is in range.
+        let first = |at| Block::from_nullable(unsafe { mlirRegionGetFirstBlock(mlirOperationGetRegion(self.0, at)) });
+        // SAFETY: the block is alive.
+        let next = |block: &Block<'c>| Block::from_nullable(unsafe { mlirBlockGetNextInRegion(block.raw()) });
+        // SAFETY: the op is alive.
+        (0..unsafe { mlirOperationGetNumRegions(self.0) }).flat_map(|at| successors(first(at), next)).collect()
+    }
+
+    /// The block at a position among [`Self::blocks`], which must exist.
+    pub fn block(self, position: usize) -> Block<'c> {
+        self.blocks()[position]
+    }
+
+    /// The block that holds the op.
+    pub fn parent_block(self) -> Option<Block<'c>> {
+        // SAFETY: the op is alive.
+        Block::from_nullable(unsafe { mlirOperationGetBlock(self.0) })
+    }
+
+    /// The op whose region holds this one.
+    pub fn parent(self) -> Option<Self> {
+        // SAFETY: the op is alive.
+        Self::from_nullable(unsafe { mlirOperationGetParentOperation(self.0) })
+    }
+
+    /// The op that follows this one in its block.
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: the op is alive.
+        Self::from_nullable(unsafe { mlirOperationGetNextInBlock(self.0) })
+    }
+
+    /// Whether this is `other` or lies within it.
+    pub fn is_within(self, other: Self) -> bool {
+        successors(Some(self), |op| op.parent()).any(|op| op == other)
+    }
+
+    /// Every op within this one, in the order of the text.
+    pub fn descendants(self) -> Vec<Self> {
+        let children = |op: Self| op.blocks().into_iter().flat_map(Block::ops).rev();
+        let mut pending: Vec<_> = children(self).collect();
+        let mut found = Vec::new();
+        while let Some(op) = pending.pop() {
+            found.push(op);
+            pending.extend(children(op));
+        }
+        found
+    }
+
+    /// The op of the nearest module that defines a symbol.
+    pub fn find_symbol(self, name: &str) -> Option<Self> {
+        let module = successors(Some(self), |op| op.parent()).find(|op| op.name() == "builtin.module")?;
+        module.blocks().into_iter().flat_map(Block::ops).find(|op| op.decoded("sym_name") == Ok(name))
+    }
+
+    /// The attribute of a name.
+    pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
+        // SAFETY: the op is alive, and a null attribute is turned into `None`.
+        unsafe { Attribute::from_option_raw(mlirOperationGetAttributeByName(self.0, string_ref(name))) }
+    }
+
+    /// All attributes, inherent ones included, in the order of their names.
+    pub fn attributes(self) -> Vec<(&'c str, Attribute<'c>)> {
+        // SAFETY: the op is alive, each position is in range, and the context keeps the names.
+        unsafe {
+            (0..mlirOperationGetNumAttributes(self.0))
+                .map(|at| mlirOperationGetAttribute(self.0, at))
+                .map(|named| {
+                    (text(mlirIdentifierStr(named.name)).unwrap_or_default(), Attribute::from_raw(named.attribute))
+                })
+                .collect()
+        }
+    }
+
+    /// The value of an attribute, or what is wrong with it.
+    pub fn decoded<T: Decode<'c>>(self, name: &str) -> Result<T, String> {
+        match self.attribute(name) {
+            Some(attribute) => T::decode(attribute, self),
+            None => T::absent().ok_or_else(|| format!("lacks the attribute '{name}'")),
+        }
+    }
+
+    pub(crate) fn verified<T: Decode<'c>>(self, name: &str) -> T {
+        self.decoded(name).expect("the verifier has checked the attribute")
+    }
+
+    /// Sets an attribute, or removes it if the value stands for none.
+    pub fn set_attribute(self, name: &str, value: &(impl Encode<'c> + ?Sized)) {
+        // SAFETY: the op is alive.
+        unsafe {
+            match value.encode(self.interner()) {
+                Some(attribute) => mlirOperationSetAttributeByName(self.0, string_ref(name), attribute.to_raw()),
+                None => _ = mlirOperationRemoveAttributeByName(self.0, string_ref(name)),
+            }
+        }
+    }
+
+    /// Moves the op to just before another.
+    pub fn move_before(self, other: Self) {
+        // SAFETY: both ops are alive and lie in blocks.
+        unsafe { mlirOperationMoveBefore(self.0, other.0) }
+    }
+
+    /// Whether any result is used.
+    pub fn is_used(self) -> bool {
+        self.results().into_iter().any(Value::is_used)
+    }
+
+    /// Gives the users of each result the matching value, and erases the op.
+    pub fn replace_with(self, values: &[Value<'c>]) {
+        for (result, &value) in itertools::zip_eq(self.results(), values) {
+            result.replace_uses(value);
+        }
+        self.erase();
+    }
+
+    /// Destroys an op whose results are unused. Its handles, and those of all within it, go stale.
+    pub fn erase(self) {
+        assert!(!self.is_used(), "'{}' is erased while in use", self.name());
+        // SAFETY: the op is alive and nothing refers to its results.
+        unsafe { mlirOperationDestroy(self.0) }
+    }
+}

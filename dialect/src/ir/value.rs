@@ -1,0 +1,100 @@
+//! An SSA value.
+
+use std::iter::successors;
+
+use melior::ir::{Location, Type, TypeLike};
+use mlir_sys::*;
+
+use super::{Block, Op, handle};
+use crate::{Element, TensorType};
+
+handle! {
+    /// A result of an op or an argument of a block.
+    Value(MlirValue)
+}
+
+impl<'c> Value<'c> {
+    /// The type as MLIR has it.
+    pub fn mlir_type(self) -> Type<'c> {
+        // SAFETY: the value is alive.
+        unsafe { Type::from_raw(mlirValueGetType(self.0)) }
+    }
+
+    /// Changes the type. The definition and the users must be made to agree.
+    pub fn set_type(self, ty: Type<'c>) {
+        // SAFETY: the value is alive.
+        unsafe { mlirValueSetType(self.0, ty.to_raw()) }
+    }
+
+    /// The type of a value that is known to be a tensor, as the operands of verified `tl` ops are.
+    pub fn ty(self) -> TensorType {
+        TensorType::from_mlir(self.mlir_type()).expect("the value is a tensor of static shape")
+    }
+
+    /// The sizes of the axes of [`Self::ty`].
+    pub fn shape(self) -> Vec<usize> {
+        self.ty().shape
+    }
+
+    /// The element type of [`Self::ty`].
+    pub fn element(self) -> Element {
+        self.ty().element
+    }
+
+    /// Where the value came from.
+    pub fn location(self) -> Location<'c> {
+        // SAFETY: the value is alive.
+        unsafe { Location::from_raw(mlirValueGetLocation(self.0)) }
+    }
+
+    /// The op that this is a result of.
+    pub fn definition(self) -> Option<Op<'c>> {
+        // SAFETY: the value is alive, and its kind is checked.
+        unsafe { mlirValueIsAOpResult(self.0).then(|| Op::from_raw(mlirOpResultGetOwner(self.0))) }
+    }
+
+    /// The block in which the value is defined.
+    pub fn block(self) -> Block<'c> {
+        // SAFETY: the value is alive, and is an argument if it is no result.
+        Block::from_raw(unsafe {
+            self.definition().map_or_else(|| mlirBlockArgumentGetOwner(self.0), |op| mlirOperationGetBlock(op.raw()))
+        })
+    }
+
+    /// Whether the value is defined inside a region of `op`, at any depth.
+    pub fn is_inside(self, op: Op<'c>) -> bool {
+        self.block().parent().is_within(op)
+    }
+
+    /// The op of each use. An op that uses the value twice comes twice.
+    pub fn users(self) -> Vec<Op<'c>> {
+        // SAFETY: the use is alive and not null.
+        self.uses().map(|used| Op::from_raw(unsafe { mlirOpOperandGetOwner(used) })).collect()
+    }
+
+    /// Whether anything uses the value.
+    pub fn is_used(self) -> bool {
+        self.uses().next().is_some()
+    }
+
+    /// Whether the value is used exactly once.
+    pub fn has_one_use(self) -> bool {
+        self.uses().take(2).count() == 1
+    }
+
+    /// Makes every user use `other`.
+    pub fn replace_uses(self, other: Self) {
+        if self != other {
+            // SAFETY: both values are alive.
+            unsafe { mlirValueReplaceAllUsesOfWith(self.0, other.0) }
+        }
+    }
+
+    fn uses(self) -> impl Iterator<Item = MlirOpOperand> {
+        let present = |used: MlirOpOperand| (!used.ptr.is_null()).then_some(used);
+        // SAFETY: the value is alive.
+        let first = unsafe { mlirValueGetFirstUse(self.0) };
+        // SAFETY: the use is alive and not null.
+        successors(present(first), move |&used| present(unsafe { mlirOpOperandGetNextUse(used) }))
+    }
+}

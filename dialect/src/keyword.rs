@@ -1,0 +1,94 @@
+//! The closed sets of names that ops take.
+
+use melior::ir::Attribute;
+use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
+
+use crate::{Decode, Element, Encode, Interner, Op};
+
+macro_rules! keywords {
+    ($($(#[$doc:meta])* $name:ident, $what:literal { $($variants:tt)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq, Hash)]
+        #[strum(serialize_all = "snake_case")]
+        #[allow(missing_docs)]
+        pub enum $name { $($variants)* }
+
+        impl $name {
+            /// Every one of them.
+            pub fn all() -> impl Iterator<Item = Self> {
+                Self::iter()
+            }
+
+            /// The one of a name.
+            pub fn from_name(name: &str) -> Option<Self> {
+                name.parse().ok()
+            }
+        }
+
+        impl<'c> Encode<'c> for $name {
+            fn encode(&self, interner: Interner<'c>) -> Option<Attribute<'c>> {
+                self.to_string().encode(interner)
+            }
+        }
+
+        impl<'c> Decode<'c> for $name {
+            fn decode(attribute: Attribute<'c>, owner: Op<'c>) -> Result<Self, String> {
+                let name = <&str>::decode(attribute, owner)?;
+                Self::from_name(name).ok_or_else(|| format!("names the unknown {} '{name}' (keyword_c1)", $what))
+            }
+        }
+    )*};
+}
+
+keywords! {
+    /// A function of `tl.nonlinearity`.
+    Nonlinearity, "nonlinearity" {
+        Identity, Neg, Abs, Sign, Square, Step, Relu, LeakyRelu, Elu,
+        #[strum(to_string = "sigmoid", serialize = "sig")]
+        Sigmoid,
+        #[strum(to_string = "silu", serialize = "swish")]
+        Silu,
+        Softplus, Gelu, Exp, Log,
+        #[strum(to_string = "log1p")]
+        Log1p,
+        Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Erf,
+        Floor, Ceil, Round, Softmax, LogSoftmax, Lnorm,
+    }
+
+    /// An operation of `tl.arithmetic`.
+    Arithmetic, "operation" { Sub, Div, Pow }
+
+    /// A comparison of `tl.compare`.
+    Comparison, "comparison" { Eq, Ne, Lt, Le, Gt, Ge }
+
+    /// A property of an algebra that a rewrite may rely on.
+    Law, "law" {
+        /// `a b = b a`
+        Commutative,
+        /// `a (b + c) = a b + a c` on both sides, and `0 a = a 0 = 0`
+        Distributive,
+        /// `a + a = a`
+        Idempotent,
+        /// `1 + a = 1`
+        Absorptive,
+    }
+}
+
+impl Nonlinearity {
+    /// Whether the function works along an axis and not cell by cell.
+    pub fn normalises(self) -> bool {
+        matches!(self, Self::Softmax | Self::LogSoftmax | Self::Lnorm)
+    }
+
+    /// Whether the function is defined for an element type.
+    pub fn accepts(self, element: Element) -> bool {
+        use Nonlinearity::*;
+        match self {
+            Identity => true,
+            Neg | Square => element != Element::Bool,
+            Abs | Sign | Step | Relu | Floor | Ceil | Round => element.is_integer() || element.is_float(),
+            Exp | Log | Sqrt | Reciprocal | Sin | Cos | Tanh => element.is_float() || element.is_complex(),
+            _ => element.is_float(),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Contexts that know the dialect, and modules as text and bytecode.
+
+use melior::Context;
+use melior::dialect::DialectRegistry;
+use melior::ir::Module;
+use mlir_sys::*;
+
+use crate::ir::{collect_output, string_ref};
+use crate::{Diagnostics, Op, shim};
+
+/// Adds `tl` to a registry, and a stand-in for StableHLO unless the registry has the real one.
+pub fn insert_dialects(registry: &DialectRegistry) {
+    // SAFETY: the registry is alive.
+    unsafe { shim::tlInsertDialects(registry.to_raw()) }
+}
+
+/// A single-threaded context with `tl`, `func`, `arith` and `math` loaded.
+pub fn context() -> Context {
+    let registry = DialectRegistry::new();
+    insert_dialects(&registry);
+    // SAFETY: the registry is alive, and the handles are static.
+    unsafe {
+        for dialect in [mlirGetDialectHandle__func__(), mlirGetDialectHandle__arith__(), mlirGetDialectHandle__math__()]
+        {
+            mlirDialectHandleInsertDialect(dialect, registry.to_raw());
+        }
+    }
+    let context = Context::new_with_registry(&registry, false);
+    context.load_all_available_dialects();
+    context
+}
+
+/// Parses and verifies text or bytecode. Locations and errors name the file `name`.
+pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Diagnostics> {
+    // SAFETY: the context is alive and the strings are copied. The op is a module that nobody owns.
+    let parsed = Diagnostics::capture(context, || unsafe {
+        let op = Op::from_nullable(shim::tlParseSource(context.to_raw(), string_ref(source), string_ref(name)))?;
+        Some(Module::from_raw(mlirModuleFromOperation(op.raw())))
+    });
+    parsed.map(|(module, _)| module)
+}
+
+/// Checks every constraint of every op in a module of this context.
+pub fn verify(context: &Context, module: &Module) -> Result<(), Diagnostics> {
+    // SAFETY: the module is alive.
+    let verified =
+        Diagnostics::capture(context, || unsafe { mlirOperationVerify(Op::of_module(module).raw()) }.then_some(()));
+    verified.map(drop)
+}
+
+/// A deep copy.
+pub fn clone_module<'c>(module: &Module<'c>) -> Module<'c> {
+    // SAFETY: the copy of a module is a module that nobody owns.
+    unsafe { Module::from_raw(mlirModuleFromOperation(mlirOperationClone(Op::of_module(module).raw()))) }
+}
+
+/// The module as text, with or without the location of each op.
+pub fn to_text(module: &Module, locations: bool) -> String {
+    // SAFETY: the module is alive, and the flags are destroyed after their last use.
+    let text = collect_output(|callback, output| unsafe {
+        let flags = mlirOpPrintingFlagsCreate();
+        mlirOpPrintingFlagsEnableDebugInfo(flags, locations, false);
+        mlirOperationPrintWithFlags(Op::of_module(module).raw(), flags, callback, output);
+        mlirOpPrintingFlagsDestroy(flags);
+    });
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+/// The module as MLIR bytecode.
+pub fn to_bytecode(module: &Module) -> Vec<u8> {
+    // SAFETY: the module is alive.
+    collect_output(|callback, output| unsafe {
+        mlirOperationWriteBytecode(Op::of_module(module).raw(), callback, output)
+    })
+}

@@ -1,0 +1,110 @@
+//! The constraints of the ops that need no algebra and have no region.
+
+use super::{Check, require};
+use crate::*;
+
+pub fn nonlinearity(op: NonlinearityOp) -> Check {
+    let (function, ty) = (op.function(), op.input().ty());
+    require!(
+        function.accepts(ty.element),
+        "nonlinearity_c1",
+        "applies {function}, which is not defined over {}",
+        ty.element
+    );
+    if function.normalises() {
+        require!(
+            op.axis().is_some_and(|axis| axis < ty.rank()),
+            "nonlinearity_c2",
+            "needs an axis of {ty} for {function}"
+        );
+    } else {
+        require!(op.axis().is_none(), "nonlinearity_c2", "takes no axis for {function}");
+    }
+    Ok(())
+}
+
+pub fn not(op: NotOp) -> Check {
+    require!(op.input().element() == Element::Bool, "not_c1", "needs a tensor of i1, not {}", op.input().ty());
+    Ok(())
+}
+
+pub fn arithmetic(op: ArithmeticOp) -> Check {
+    let (function, element) = (op.function(), op.result().element());
+    let defined = element.precision().is_some() || (function == Arithmetic::Sub && element.is_integer());
+    require!(defined, "arithmetic_c1", "applies {function}, which is not defined over {element}");
+    Ok(())
+}
+
+pub fn compare(op: CompareOp) -> Check {
+    let (ty, comparison) = (op.lhs().ty(), op.comparison());
+    let expected = ty.with_element(Element::Bool);
+    require!(op.result().ty() == expected, "compare_c1", "gives {expected}, not {}", op.result().ty());
+    let needs_order = !matches!(comparison, Comparison::Eq | Comparison::Ne);
+    require!(!(needs_order && ty.element.is_complex()), "compare_c2", "cannot compare complex numbers by {comparison}");
+    Ok(())
+}
+
+pub fn select(op: SelectOp) -> Check {
+    let (condition, expected) = (op.condition().ty(), op.result().ty().with_element(Element::Bool));
+    require!(condition == expected, "select_c1", "needs a condition of type {expected}, not {condition}");
+    Ok(())
+}
+
+pub fn convert(op: ConvertOp) -> Check {
+    let (from, to) = (op.input().ty(), op.result().ty());
+    require!(from.shape == to.shape, "convert_c1", "changes the shape from {from} to {to}");
+    Ok(())
+}
+
+pub fn iota(op: IotaOp) -> Check {
+    let (axis, ty) = (op.axis(), op.result().ty());
+    require!(axis < ty.rank(), "iota_c1", "counts along axis {axis}, which {ty} lacks");
+    let holds_all = ty.element.range().is_some_and(|(_, greatest)| ty.shape[axis] as i128 - 1 <= greatest);
+    require!(
+        ty.element.is_float() || holds_all,
+        "iota_c2",
+        "cannot count {} positions in {}",
+        ty.shape[axis],
+        ty.element
+    );
+    Ok(())
+}
+
+pub fn random(op: RandomOp) -> Check {
+    let (seed, result) = (op.seed().ty(), op.result().ty());
+    require!(seed == TensorType::scalar(Element::U64), "random_c1", "needs a seed of type tensor<ui64>, not {seed}");
+    require!(result.element.is_float(), "random_c2", "gives floats, not {}", result.element);
+    Ok(())
+}
+
+pub fn reshape(op: ReshapeOp) -> Check {
+    let (from, to) = (op.input().ty(), op.result().ty());
+    require!(from.element == to.element && from.cells() == to.cells(), "reshape_c1", "cannot arrange {from} as {to}");
+    Ok(())
+}
+
+pub fn concat(op: ConcatOp) -> Check {
+    let (axis, result) = (op.axis(), op.result().ty());
+    require!(!op.inputs().is_empty() && axis < result.rank(), "concat_c1", "needs an operand, and an axis of {result}");
+    let mut total = 0;
+    for input in op.inputs().into_iter().map(Value::ty) {
+        let mut expected = result.clone();
+        expected.shape[axis] = input.shape.get(axis).copied().unwrap_or_default();
+        require!(input == expected, "concat_c2", "cannot lay {input} in {result} along axis {axis}");
+        total += input.shape[axis];
+    }
+    require!(total == result.shape[axis], "concat_c3", "has {total} positions along axis {axis}, but gives {result}");
+    Ok(())
+}
+
+pub fn pack(op: PackOp) -> Check {
+    let (relation, words) = (op.input().ty(), op.result().ty());
+    require!(relation.packed().as_ref() == Some(&words), "pack_c1", "cannot pack {relation} as {words}");
+    Ok(())
+}
+
+pub fn unpack(op: UnpackOp) -> Check {
+    let (words, relation) = (op.input().ty(), op.result().ty());
+    require!(relation.packed().as_ref() == Some(&words), "unpack_c1", "cannot unpack {words} as {relation}");
+    Ok(())
+}

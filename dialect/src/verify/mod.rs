@@ -1,0 +1,124 @@
+//! The constraints of the spec. Each message ends with the label of the constraint that is broken.
+
+mod algebraic;
+mod attributes;
+mod cellwise;
+mod regions;
+
+use std::collections::HashMap;
+
+pub use attributes::{operation_attribute, port_attribute};
+
+use crate::{Algebra, Element, Index, Indexed, MAX_AXIS, Op, OpKind, TensorType};
+
+/// Nothing, or what is wrong, in words that follow the op's name.
+pub type Check = Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $label:literal, $($message:tt)*) => {
+        if !$condition {
+            return Err(format!("{} ({})", format_args!($($message)*), $label));
+        }
+    };
+}
+use require;
+
+pub fn operation(op: Op) -> Check {
+    macro_rules! dispatch {
+        ($($kind:ident => $check:expr,)*) => {
+            match OpKind::of(op).ok_or("is not a tl op")? {
+                $(OpKind::$kind(view) => view.decode_attributes().and_then(|()| $check(view)),)*
+            }
+        };
+    }
+    if op.name() != crate::YieldOp::NAME {
+        tensors(op)?;
+    }
+    dispatch! {
+        Zero => algebraic::zero,
+        One => algebraic::one,
+        Add => algebraic::add,
+        Join => algebraic::join,
+        Project => algebraic::project,
+        Contract => algebraic::contract,
+        Read => algebraic::read,
+        Write => algebraic::write,
+        Tuples => algebraic::tuples,
+        Closure => algebraic::closure,
+        Nonlinearity => cellwise::nonlinearity,
+        Not => cellwise::not,
+        Arithmetic => cellwise::arithmetic,
+        Compare => cellwise::compare,
+        Select => cellwise::select,
+        Convert => cellwise::convert,
+        Constant => |_| Ok(()),
+        Iota => cellwise::iota,
+        Random => cellwise::random,
+        Reshape => cellwise::reshape,
+        Concat => cellwise::concat,
+        Pack => cellwise::pack,
+        Unpack => cellwise::unpack,
+        Fixpoint => regions::fixpoint,
+        Yield => regions::terminator,
+        Semiring => regions::semiring,
+        Reducer => regions::reducer,
+        Reduce => regions::reduce,
+        Map => regions::map,
+    }
+}
+
+fn tensors(op: Op) -> Check {
+    for ty in op.operands().into_iter().chain(op.results()).map(|value| value.mlir_type()) {
+        let tensor = TensorType::from_mlir(ty);
+        require!(
+            tensor.is_some(),
+            "tensor_c1",
+            "needs a tensor of static shape and a supported element type, not {ty}"
+        );
+        let sizes = tensor.into_iter().flat_map(|tensor| tensor.shape);
+        require!(sizes.max() <= Some(MAX_AXIS), "tensor_c2", "has an axis longer than {MAX_AXIS} in {ty}");
+    }
+    Ok(())
+}
+
+fn defined_over(algebra: Algebra, element: Element) -> Check {
+    require!(algebra.accepts(element), "algebra_c2", "computes in {algebra}, which is not defined over {element}");
+    Ok(())
+}
+
+/// The size of each index of an op.
+struct Sizes<'c>(HashMap<Index<'c>, usize>);
+
+impl<'c> Sizes<'c> {
+    fn of(operands: &[Indexed<'c>], operand_count: usize, list_count: usize) -> Result<Self, String> {
+        require!(
+            operand_count == list_count,
+            "index_c1",
+            "has {operand_count} operands but {list_count} lists of indices"
+        );
+        let mut sizes = Self(HashMap::new());
+        operands.iter().try_for_each(|operand| sizes.add(operand))?;
+        Ok(sizes)
+    }
+
+    fn add(&mut self, Indexed { value, indices }: &Indexed<'c>) -> Check {
+        let ty = value.ty();
+        require!(ty.rank() == indices.len(), "index_c1", "gives {} indices to {ty}", indices.len());
+        for (index, size) in indices.iter().zip(ty.shape) {
+            let known = *self.0.entry(index).or_insert(size);
+            require!(known == size, "index_c2", "gives index '{index}' both size {known} and size {size}");
+        }
+        Ok(())
+    }
+
+    /// Checks a result, whose indices by the constraint `label` all come from the operands.
+    fn check_result(&mut self, result: &Indexed<'c>, label: &str) -> Check {
+        for (position, index) in result.indices.iter().enumerate() {
+            if !self.0.contains_key(index) {
+                return Err(format!("result index '{index}' is not an index of an operand ({label})"));
+            }
+            require!(!result.indices[..position].contains(index), "index_c3", "repeats index '{index}' in its result");
+        }
+        self.add(result)
+    }
+}

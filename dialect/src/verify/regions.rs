@@ -1,0 +1,159 @@
+//! The constraints of the ops that hold regions, or use another op's.
+
+use itertools::Itertools;
+use melior::ir::Type;
+
+use super::{Check, Sizes, defined_over, require};
+use crate::*;
+
+fn types<'c>(values: &[Value<'c>]) -> Vec<Type<'c>> {
+    values.iter().map(|value| value.mlir_type()).collect()
+}
+
+fn cell_types<'c>(tensors: &[Value<'c>], interner: Interner<'c>) -> Vec<Type<'c>> {
+    tensors.iter().map(|tensor| tensor.element().to_mlir(interner)).collect()
+}
+
+fn yielded(block: Block) -> Option<Vec<Type>> {
+    block.terminator().and_then(YieldOp::of).map(|end| types(&end.values()))
+}
+
+fn has_type(block: Block, arguments: &[Type], results: &[Type]) -> bool {
+    types(&block.arguments()) == arguments && yielded(block).is_some_and(|own| own == results)
+}
+
+fn list(types: &[Type]) -> String {
+    format!("({})", types.iter().join(", "))
+}
+
+pub fn terminator(op: YieldOp) -> Check {
+    require!(op.op().parent().and_then(OpKind::of).is_some(), "yield_c1", "must end a region of a tl op");
+    Ok(())
+}
+
+pub fn fixpoint(op: FixpointOp) -> Check {
+    let (initial, algebras) = (op.initial(), op.algebras());
+    require!(
+        !initial.is_empty() && initial.len() == algebras.len(),
+        "fixpoint_c1",
+        "needs a state, and an algebra for each"
+    );
+    initial.iter().zip(algebras).try_for_each(|(state, algebra)| defined_over(algebra, state.element()))?;
+
+    let states = types(&initial);
+    require!(
+        has_type(op.body(), &states, &states),
+        "fixpoint_c2",
+        "needs a body that takes and yields {}",
+        list(&states)
+    );
+    let flag = TensorType::scalar(Element::Bool).to_mlir(op.op().interner());
+    let outcome = [states.clone(), vec![flag; states.len()]].concat();
+    require!(types(&op.outcome()) == outcome, "fixpoint_c3", "needs the results {}", list(&outcome));
+
+    let Stopping { sweeps, limit, tolerance } = op.stopping();
+    require!(
+        sweeps.is_none() || (limit.is_none() && tolerance.is_none()),
+        "fixpoint_c4",
+        "takes no limit or tolerance with a number of sweeps"
+    );
+    let sensible = limit != Some(0) && tolerance.is_none_or(|tolerance| tolerance.is_finite() && tolerance >= 0.0);
+    require!(sensible, "fixpoint_c5", "needs a positive limit, and a finite tolerance that is not negative");
+    Ok(())
+}
+
+fn scalar_regions(op: Op) -> Check {
+    for block in op.blocks() {
+        let ops = block.ops();
+        for inner in ops.iter().filter(|inner| YieldOp::of(**inner).is_none()) {
+            require!(
+                ScalarOp::of(*inner).is_some(),
+                "region_c1",
+                "cannot have this '{}' in a scalar region",
+                inner.name()
+            );
+        }
+        for ty in types(&[block.arguments(), ops.into_iter().flat_map(Op::results).collect()].concat()) {
+            let supported =
+                Element::from_mlir(ty).is_some_and(|element| !element.is_unsigned() && !element.is_complex());
+            require!(supported, "region_c2", "cannot have a value of type {ty} in a scalar region");
+        }
+    }
+    Ok(())
+}
+
+pub fn semiring(op: SemiringOp) -> Check {
+    let element = op.element().to_mlir(op.op().interner());
+    for (name, block, count) in
+        [("zero", op.zero(), 0), ("one", op.one(), 0), ("add", op.add(), 2), ("multiply", op.multiply(), 2)]
+    {
+        let arguments = vec![element; count];
+        require!(
+            has_type(block, &arguments, &[element]),
+            "semiring_c1",
+            "needs '{name}' to take {} and yield {element}",
+            list(&arguments)
+        );
+    }
+    scalar_regions(op.op())
+}
+
+pub fn reducer(op: ReducerOp) -> Check {
+    let states = yielded(op.identity()).unwrap_or_default();
+    require!(
+        !states.is_empty() && op.identity().arguments().is_empty(),
+        "reducer_c1",
+        "needs 'identity' to take nothing and yield a state"
+    );
+    let shown = list(&states);
+    require!(yielded(op.lift()).as_ref() == Some(&states), "reducer_c2", "needs 'lift' to yield {shown}");
+    require!(
+        has_type(op.combine(), &states.repeat(2), &states),
+        "reducer_c2",
+        "needs 'combine' to take {shown} twice and yield them"
+    );
+    let finalizes = types(&op.finalize().arguments()) == states && yielded(op.finalize()).is_some();
+    require!(finalizes, "reducer_c2", "needs 'finalize' to take {shown} and yield");
+    scalar_regions(op.op())
+}
+
+pub fn reduce(op: ReduceOp) -> Check {
+    let (mut inputs, outputs, interner) = (op.inputs(), op.outputs(), op.op().interner());
+    let mut sizes = Sizes::of(&op.operands(), inputs.len(), op.input_indices().len())?;
+    if op.guarded() {
+        require!(
+            inputs.pop().is_some_and(|mask| mask.element() == Element::Bool),
+            "reduce_c3",
+            "needs a tensor of i1 after 'where'"
+        );
+    }
+    require!(!inputs.is_empty() && !outputs.is_empty(), "reduce_c1", "needs an operand and a result");
+    // The reducer may not have been verified yet. If it lacks a block, its own verifier says so.
+    if let [_, lift, _, finalize] = op.reducer().op().blocks()[..] {
+        let (takes, gives) = (types(&lift.arguments()), yielded(finalize).unwrap_or_default());
+        let agrees = cell_types(&inputs, interner) == takes && cell_types(&outputs, interner) == gives;
+        require!(agrees, "reduce_c1", "uses a reducer that takes {} and gives {}", list(&takes), list(&gives));
+    }
+    outputs
+        .into_iter()
+        .try_for_each(|output| sizes.check_result(&Indexed::new(output, op.result_indices()), "reduce_c2"))
+}
+
+pub fn map(op: MapOp) -> Check {
+    let (inputs, outputs, interner) = (op.inputs(), op.outputs(), op.op().interner());
+    let one_shape = inputs.iter().chain(&outputs).map(|tensor| tensor.shape()).all_equal();
+    require!(
+        !inputs.is_empty() && !outputs.is_empty() && one_shape,
+        "map_c1",
+        "needs operands and results, all of one shape"
+    );
+    let (takes, gives) = (cell_types(&inputs, interner), cell_types(&outputs, interner));
+    require!(
+        has_type(op.body(), &takes, &gives),
+        "map_c2",
+        "needs a body that takes {} and yields {}",
+        list(&takes),
+        list(&gives)
+    );
+    scalar_regions(op.op())
+}

@@ -1,0 +1,168 @@
+//! A typed view of each op, generated from TableGen, and what several ops have in common.
+
+use melior::ir::Type;
+
+use crate::*;
+
+/// The name of an index. It means something only within one op.
+pub type Index<'c> = &'c str;
+
+macro_rules! view {
+    ($view:ident, $name:literal, $doc:literal) => {
+        #[doc = $doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $view<'c>(Op<'c>);
+
+        impl<'c> $view<'c> {
+            /// The op's full name.
+            pub const NAME: &'static str = $name;
+
+            /// The view of an op, if it is of this kind.
+            pub fn of(op: Op<'c>) -> Option<Self> {
+                (op.name() == Self::NAME).then_some(Self(op))
+            }
+
+            /// The op that defines a value, if it is of this kind.
+            pub fn defining(value: Value<'c>) -> Option<Self> {
+                Self::of(value.definition()?)
+            }
+
+            /// The op itself.
+            pub fn op(self) -> Op<'c> {
+                self.0
+            }
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/views.rs"));
+
+/// A tensor with a name for each axis.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Indexed<'c> {
+    /// The tensor.
+    pub value: Value<'c>,
+    /// The index of each axis. An index that is repeated takes a diagonal.
+    pub indices: Vec<Index<'c>>,
+}
+
+impl<'c> Indexed<'c> {
+    /// Names the axes of a tensor.
+    pub fn new(value: Value<'c>, indices: impl Into<Vec<Index<'c>>>) -> Self {
+        Self { value, indices: indices.into() }
+    }
+
+    /// The size of an index, if the tensor has it.
+    pub fn size(&self, index: Index) -> Option<usize> {
+        self.indices.iter().position(|&own| own == index).map(|axis| self.value.shape()[axis])
+    }
+
+    /// The shape of some indices, each of which one of the operands must have.
+    pub fn shape_of(operands: &[Self], indices: &[Index]) -> Vec<usize> {
+        let size = |index| operands.iter().find_map(|operand| operand.size(index));
+        indices.iter().map(|index| size(index).expect("an operand has the index")).collect()
+    }
+}
+
+macro_rules! indexed_operands {
+    ($($view:ident),*) => {$(
+        impl<'c> $view<'c> {
+            /// Each operand with its indices.
+            pub fn operands(self) -> Vec<Indexed<'c>> {
+                let pairs = self.inputs().into_iter().zip(self.input_indices());
+                pairs.map(|(value, indices)| Indexed { value, indices }).collect()
+            }
+        }
+    )*};
+}
+
+indexed_operands!(JoinOp, ContractOp, ReduceOp);
+
+macro_rules! multiplication {
+    ($($view:ident),*) => {$(
+        impl<'c> $view<'c> {
+            /// The algebra whose product is taken. It is `counting` for a real product with a mask or
+            /// with `tl.tuples`, where a zero may be an absent fact and so must annihilate infinity.
+            pub fn multiplication(self) -> Algebra<'c> {
+                let has_facts = |input: &Value| input.element() == Element::Bool || TuplesOp::defining(*input).is_some();
+                let has_infinity = self.result().element().precision().is_some();
+                match self.algebra() {
+                    Algebra::Real if has_infinity && self.inputs().iter().any(has_facts) => Algebra::Counting,
+                    algebra => algebra,
+                }
+            }
+        }
+    )*};
+}
+
+multiplication!(JoinOp, ContractOp);
+
+impl<'c> ProjectOp<'c> {
+    /// The operand with its indices.
+    pub fn operand(self) -> Indexed<'c> {
+        Indexed::new(self.input(), self.input_indices())
+    }
+}
+
+impl<'c> ContractOp<'c> {
+    /// The algebra in which the products are added.
+    pub fn addition(self) -> Algebra<'c> {
+        self.fold_algebra().unwrap_or(self.algebra())
+    }
+}
+
+impl<'c> FixpointOp<'c> {
+    /// The last value of each state.
+    pub fn states(self) -> Vec<Value<'c>> {
+        let mut outcome = self.outcome();
+        outcome.truncate(outcome.len() / 2);
+        outcome
+    }
+
+    /// Whether each state settled.
+    pub fn flags(self) -> Vec<Value<'c>> {
+        let mut outcome = self.outcome();
+        outcome.split_off(outcome.len() / 2)
+    }
+
+    /// When the sweeps stop.
+    pub fn stopping(self) -> Stopping {
+        Stopping { sweeps: self.sweeps(), limit: self.limit(), tolerance: self.tolerance() }
+    }
+
+    /// The number of counted sweeps after which the fixpoint gives up.
+    pub fn cap(self) -> usize {
+        self.limit().unwrap_or_else(|| DEFAULT_CAP + self.axis_total())
+    }
+
+    /// The number of quiet sweeps in a row after which states that differ by rounding have settled.
+    pub fn patience(self) -> usize {
+        PATIENCE + self.axis_total()
+    }
+
+    /// The relative tolerance of a state, or `None` if it is compared exactly.
+    pub fn tolerance_of(self, state: usize) -> Option<f64> {
+        let algebra = self.algebras()[state];
+        let precision = self.op().operand(state).element().precision()?;
+        let exact = algebra.has(Law::Idempotent) || algebra == Algebra::Counting;
+        (!exact).then(|| self.tolerance().unwrap_or(0.5_f64.powi(precision as i32 - 1)))
+    }
+
+    fn axis_total(self) -> usize {
+        self.initial().iter().flat_map(|state| state.shape()).sum()
+    }
+}
+
+const DEFAULT_CAP: usize = 10_000;
+const PATIENCE: usize = 100;
+
+/// The clauses of a `tl.fixpoint`. With none, it runs until it settles or reaches the default cap.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stopping {
+    /// Run exactly this many sweeps.
+    pub sweeps: Option<usize>,
+    /// Give up after this many sweeps.
+    pub limit: Option<usize>,
+    /// The relative tolerance of real states.
+    pub tolerance: Option<f64>,
+}
