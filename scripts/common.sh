@@ -23,6 +23,11 @@ llvm_lacks() {
         "$lib/libclang.so" "$bin/mlir-tblgen" "$bin/mlir-opt" "$bin/FileCheck" "$bin/lit"; do
         [[ -e $part ]] || { echo "$part"; return; }
     done
+    # The shim needs the compiler that built MLIR; dialect/build/main.rs says why.
+    if [[ ! -e $bin/clang++ ]] && grep -qF 'IsTerminator<Empty>' "$lib/libMLIRIR.a"; then
+        echo "$bin/clang++"
+        return
+    fi
     # llvm-config lists the libraries it was built with, whether or not their package is installed.
     if [[ $("$1" --link-static --libnames 2>/dev/null) == *Polly* && ! -e $lib/libPolly.a ]]; then
         echo "$lib/libPolly.a"

@@ -29,8 +29,11 @@ fn main() -> Result<()> {
     }
     fs::write(out.join("views.rs"), views::generate(OPS, &["ods", &include.to_string_lossy()])?)?;
 
-    cc::Build::new()
-        .cpp(true)
+    let mut shim = cc::Build::new();
+    if built_by_clang(&lib)? {
+        shim.compiler(bin.join("clang++"));
+    }
+    shim.cpp(true)
         .std("c++17")
         .flags(["-fno-rtti", "-fno-exceptions", "-isystem"])
         .flag(&include)
@@ -47,6 +50,13 @@ fn main() -> Result<()> {
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", lib.display());
     println!("cargo::metadata=libdir={}", lib.display());
     Ok(())
+}
+
+/// MLIR knows a trait by the compiler's spelling of its name, and GCC and Clang spell it differently.
+/// With the other compiler the shim would link, but no op would have any trait.
+fn built_by_clang(lib: &Path) -> Result<bool> {
+    let spelling = b"IsTerminator<Empty>";
+    Ok(fs::read(lib.join("libMLIRIR.a"))?.windows(spelling.len()).any(|window| window == spelling))
 }
 
 /// Debian ships the C API as archives only, so a linker script stands in for its shared library.

@@ -1,0 +1,11 @@
+//! The passes that plan `tl` programs and lower them to StableHLO.
+//!
+//! They know nothing of source text, files or PJRT.
+
+#![forbid(unsafe_code)]
+
+mod options;
+mod pipeline;
+
+pub use options::{Options, Target};
+pub use pipeline::{lower, register};

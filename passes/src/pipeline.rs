@@ -1,0 +1,45 @@
+//! The order of the passes.
+
+use std::sync::Once;
+
+use melior::Context;
+use melior::ir::Module;
+use melior::pass::PassManager;
+use tl_dialect::{Diagnostic, Diagnostics, Pass, Pipeline};
+
+use crate::options::{OPTIMIZE, Options, PACK_SIGNATURE, TARGET, parse_flag, parse_target};
+
+static PASSES: &[&Pass] = &[];
+
+static PIPELINE: Pipeline = Pipeline {
+    argument: "lower-tl-to-stablehlo",
+    summary: "Plan the tl ops and lower them to StableHLO",
+    options: &[TARGET, OPTIMIZE, PACK_SIGNATURE],
+    expand: |values| {
+        let (optimize, pack_signature) = (parse_flag(OPTIMIZE, values[1])?, parse_flag(PACK_SIGNATURE, values[2])?);
+        Ok(steps(&Options { target: parse_target(values[0])?, optimize, pack_signature }))
+    },
+};
+
+fn steps(_: &Options) -> String {
+    String::new()
+}
+
+/// Adds each pass, and the pipeline `lower-tl-to-stablehlo`, to MLIR's global registry.
+pub fn register() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        PASSES.iter().for_each(|pass| pass.register());
+        PIPELINE.register();
+    });
+}
+
+/// Lowers the `tl` ops of a module to StableHLO, and returns a remark on each choice that was made.
+pub fn lower(context: &Context, module: &mut Module, options: &Options) -> Result<Vec<Diagnostic>, Diagnostics> {
+    register();
+    tl_dialect::verify(context, module)?;
+    let manager = PassManager::new(context);
+    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &format!("any({})", steps(options)))
+        .expect("the steps are registered passes");
+    Diagnostics::capture(context, || manager.run(module).ok()).map(|((), remarks)| remarks)
+}
