@@ -1,0 +1,169 @@
+//! A program whose domains are settled, and the signature that it will have.
+
+use std::{collections::HashMap, sync::Arc};
+
+use itertools::Itertools;
+use melior::{Context, ir::Module};
+use tl_dialect::{Element, Scalar};
+
+use crate::{
+    Domain, Span, Value, emit,
+    error::{Diagnostic, Result},
+    model::{Goal, Kind, TensorId},
+    program::Checked,
+    sizes::Domains,
+    types,
+};
+
+/// What the front end needs to know of an input. The cells stay with the caller.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Data {
+    /// A dense array.
+    Array {
+        /// The size of each axis.
+        shape: Vec<usize>,
+        /// The type in which its cells are stored.
+        element: Element,
+    },
+    /// A list of facts.
+    Tuples {
+        /// Their number.
+        rows: usize,
+        /// The values that occur in each column, in any order.
+        columns: Vec<Vec<Value>>,
+        /// Whether each has a number too. If not, each counts as one.
+        valued: bool,
+    },
+}
+
+/// An input as the emitted function takes it.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    /// Its name in the program.
+    pub name: String,
+    /// The type to which the caller must convert its cells.
+    pub element: Element,
+    /// The values of each axis.
+    pub domains: Vec<Domain>,
+    /// The arguments that carry it.
+    pub layout: Layout,
+}
+
+/// How an input reaches the emitted function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// As one dense tensor.
+    Array,
+    /// As a `tensor<rows x rank x i32>` of positions in the domains.
+    Tuples {
+        /// The number of facts.
+        rows: usize,
+        /// Whether a `tensor<rows x element>` of their numbers follows.
+        valued: bool,
+    },
+}
+
+/// A result of the emitted function.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// The name of its tensor. Later queries of one tensor `R` are named `R.2`, `R.3` and so on.
+    pub name: String,
+    /// The type of its cells.
+    pub element: Element,
+    /// The values of each axis.
+    pub domains: Vec<Domain>,
+    /// In a relation, what the cell of an absent fact holds.
+    pub absent: Option<Scalar>,
+    /// Of an `argmax` or `argmin` over names, the domain in which the cells are positions, or -1 for none.
+    pub labels: Option<Domain>,
+}
+
+/// A program that is ready to be emitted.
+#[derive(Debug)]
+pub struct Bound {
+    pub(crate) checked: Arc<Checked>,
+    pub(crate) domains: Domains,
+    /// The tensor of each argument.
+    pub(crate) given: Vec<TensorId>,
+    arguments: Vec<Argument>,
+    results: Vec<Output>,
+}
+
+impl Bound {
+    pub(crate) fn new(checked: Arc<Checked>, mut by_name: HashMap<String, Data>) -> Result<Self> {
+        let Checked { model, schedule, types, .. } = &*checked;
+        let mut inputs = Vec::new();
+        for (id, tensor) in model.ids().zip(&model.tensors) {
+            let data = tensor.takes_input().then(|| by_name.remove(&tensor.name.text)).flatten();
+            if data.is_none() && schedule.needed[id.0] && tensor.needs_input() {
+                return Err(Diagnostic::missing_input(&tensor.name));
+            }
+            if matches!(data, Some(Data::Tuples { valued: true, .. })) && types.of(id) == Element::Bool {
+                return Err(Diagnostic::new(
+                    tensor.name.span,
+                    format!("'{}' is Boolean, but its facts have weights", tensor.name),
+                ));
+            }
+            inputs.push(data);
+        }
+        if let Some(name) = by_name.keys().min() {
+            let message = format!("the program takes no input '{}'", name.escape_debug());
+            return Err(Diagnostic::new(Span::start_of(0), message));
+        }
+        let domains = Domains::settle(model, schedule, &mut inputs)?;
+        types::check(model, types, &domains)?;
+
+        let mut bound = Self { checked: checked.clone(), domains, given: vec![], arguments: vec![], results: vec![] };
+        for (id, data) in model.ids().zip(&inputs).filter(|(id, _)| schedule.needed[id.0]) {
+            if let Some(data) = data {
+                bound.arguments.push(bound.argument(id, data));
+                bound.given.push(id);
+            }
+        }
+        bound.results = model.goals.iter().map(|goal| bound.output(goal)).collect();
+        Ok(bound)
+    }
+
+    /// The inputs that the results depend on, in the order of the function's arguments.
+    pub fn arguments(&self) -> &[Argument] {
+        &self.arguments
+    }
+
+    /// The function's named results. The checks that must hold follow them.
+    pub fn results(&self) -> &[Output] {
+        &self.results
+    }
+
+    /// The program as a function `main` of `tl` ops.
+    pub fn emit<'c>(&self, context: &'c Context) -> Module<'c> {
+        emit::module(self, context)
+    }
+
+    fn argument(&self, id: TensorId, data: &Data) -> Argument {
+        let (tensor, element) = (&self.checked.model[id], self.checked.types.of(id));
+        let (layout, is_mask) = match *data {
+            Data::Array { element, .. } => (Layout::Array, element == Element::Bool),
+            Data::Tuples { rows, valued, .. } => {
+                (Layout::Tuples { rows, valued }, !valued && !tensor.kind.counts_repeats())
+            }
+        };
+        let element = if is_mask { Element::Bool } else { element };
+        Argument { name: tensor.name.text.clone(), element, domains: self.domains.axes(id).to_vec(), layout }
+    }
+
+    fn output(&self, goal: &Goal) -> Output {
+        let (tensor, element) = (&self.checked.model[goal.tensor], self.checked.types.of(goal.tensor));
+        let domains = match &goal.subscripts {
+            None => self.domains.axes(goal.tensor).to_vec(),
+            Some(subscripts) => {
+                let free = subscripts.iter().flat_map(|subscript| subscript.form.variables()).unique();
+                free.map(|&var| self.domains.of(var).clone()).collect()
+            }
+        };
+        let absent = (tensor.kind != Kind::Numbers).then(|| emit::zero(tensor.kind, element));
+        let located = tensor.definition.as_ref().and_then(|definition| definition.located());
+        let labels =
+            located.map(|var| self.domains.of(var)).filter(|domain| domain.has_names() && element.is_integer());
+        Output { name: goal.name.clone(), element, domains, absent, labels: labels.cloned() }
+    }
+}

@@ -1,0 +1,130 @@
+//! The values that an axis ranges over.
+
+use std::{fmt, sync::Arc};
+
+/// A value of an index. Numbers sort before names.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    /// An integer.
+    Number(i64),
+    /// Any other text.
+    Name(String),
+}
+
+impl Value {
+    /// A number if the text is just how that number is written, else a name: `007` stays `007`.
+    pub fn from_text(text: &str) -> Self {
+        match text.parse::<i64>() {
+            Ok(number) if number.to_string() == text => Self::Number(number),
+            _ => Self::Name(text.into()),
+        }
+    }
+
+    pub(crate) fn number(&self) -> Option<i64> {
+        match *self {
+            Self::Number(number) => Some(number),
+            Self::Name(_) => None,
+        }
+    }
+
+    /// As a program spells it.
+    pub(crate) fn quoted(&self) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Name(name) => format!("{name:?}"),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(formatter),
+            Self::Name(name) => name.fmt(formatter),
+        }
+    }
+}
+
+/// The values of an axis, in ascending order, each at a position from 0. Cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Domain(Members);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Members {
+    Positions(usize),
+    Values(Arc<Vec<Value>>),
+}
+
+impl Domain {
+    /// The values 0 to `size` - 1.
+    pub fn positional(size: usize) -> Self {
+        Self(Members::Positions(size))
+    }
+
+    pub(crate) fn of_values(mut values: Vec<Value>) -> Self {
+        values.sort_unstable();
+        values.dedup();
+        Self(Members::Values(Arc::new(values)))
+    }
+
+    /// The number of values.
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Members::Positions(size) => *size,
+            Members::Values(values) => values.len(),
+        }
+    }
+
+    /// Whether it has no values.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether its values are the positions themselves, as on the axis of an array.
+    pub fn is_positional(&self) -> bool {
+        matches!(self.0, Members::Positions(_))
+    }
+
+    /// The position of a value, if the domain has it.
+    pub fn position(&self, value: &Value) -> Option<usize> {
+        self.search(value).ok()
+    }
+
+    /// The value at a position.
+    ///
+    /// # Panics
+    ///
+    /// May panic if the position is not less than [`len`](Self::len).
+    pub fn value(&self, position: usize) -> Value {
+        match &self.0 {
+            Members::Positions(_) => Value::Number(position as i64),
+            Members::Values(values) => values[position].clone(),
+        }
+    }
+
+    pub(crate) fn has_names(&self) -> bool {
+        matches!(self.values().next_back(), Some(Value::Name(_)))
+    }
+
+    pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
+        (0..self.len()).map(|position| self.value(position))
+    }
+
+    /// The position of a value, or else the number of values below it.
+    pub(crate) fn search(&self, value: &Value) -> Result<usize, usize> {
+        match (&self.0, value) {
+            (Members::Values(values), _) => values.binary_search(value),
+            (Members::Positions(_), Value::Number(..0)) => Err(0),
+            (&Members::Positions(size), &Value::Number(number)) if number < size as i64 => Ok(number as usize),
+            (&Members::Positions(size), _) => Err(size),
+        }
+    }
+
+    /// The position that a constant subscript selects. On a positional axis, -1 is the last.
+    pub(crate) fn select(&self, constant: &Value) -> Option<usize> {
+        match (&self.0, constant) {
+            (&Members::Positions(size), &Value::Number(number @ ..0)) => usize::try_from(size as i64 + number).ok(),
+            _ => self.position(constant),
+        }
+    }
+}

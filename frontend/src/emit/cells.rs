@@ -1,0 +1,173 @@
+//! Tensors whose axes are variables, and the steps from which every expression is built.
+
+use itertools::Itertools;
+use tl_dialect::{Algebra, Element, Indexed, Literal, Scalar, Subscript, TensorType, Value};
+
+use super::Emitter;
+use crate::{
+    model::{TensorId, Var},
+    syntax::{self, Form},
+};
+
+/// A tensor with a variable for each axis. One of Booleans is a mask.
+#[derive(Clone, Debug)]
+pub struct Cells<'c> {
+    pub value: Value<'c>,
+    pub vars: Vec<Var>,
+}
+
+impl<'c> Cells<'c> {
+    pub fn is_mask(&self) -> bool {
+        self.value.element() == Element::Bool
+    }
+
+    pub fn map(self, function: impl FnOnce(Value<'c>) -> Value<'c>) -> Self {
+        Self { value: function(self.value), ..self }
+    }
+}
+
+/// In the order of the statement, which is the head's first.
+pub fn union<'v, 'c: 'v>(all: impl IntoIterator<Item = &'v Cells<'c>>) -> Vec<Var> {
+    all.into_iter().flat_map(|cells| &cells.vars).copied().sorted().dedup().collect()
+}
+
+pub fn variables(subscripts: &[syntax::Subscript<Var>]) -> Vec<Var> {
+    subscripts.iter().flat_map(|subscript| subscript.form.variables()).copied().unique().collect()
+}
+
+/// The algebra whose zero is false or 0.
+pub fn plain(element: Element) -> Algebra<'static> {
+    if element == Element::Bool { Algebra::Boolean } else { Algebra::Real }
+}
+
+pub fn axis_of(var: Var, vars: &[Var]) -> usize {
+    vars.iter().position(|&known| known == var).expect("the variable is one of the axes")
+}
+
+impl<'c> Emitter<'_, 'c> {
+    pub fn size(self, var: Var) -> usize {
+        self.bound.domains.of(var).len()
+    }
+
+    pub fn shape(self, vars: &[Var]) -> Vec<usize> {
+        vars.iter().map(|&var| self.size(var)).collect()
+    }
+
+    pub fn filled(self, vars: &[Var], cell: impl Into<Scalar>, element: Element) -> Cells<'c> {
+        let ty = TensorType::new(self.shape(vars), element);
+        Cells { value: self.builder.constant(Literal::splat(ty, cell)), vars: vars.to_vec() }
+    }
+
+    /// A constant of the same type as a value.
+    pub fn like(self, value: Value<'c>, cell: impl Into<Scalar>) -> Value<'c> {
+        self.builder.constant(Literal::splat(value.ty(), cell))
+    }
+
+    /// Repeats and transposes cells, to have exactly these axes.
+    pub fn spread(self, cells: &Cells<'c>, vars: &[Var]) -> Cells<'c> {
+        if cells.vars == vars {
+            return cells.clone();
+        }
+        let axes = cells.vars.iter().map(|&var| Subscript::Variable(axis_of(var, vars))).collect();
+        let value = self.builder.read(plain(cells.value.element()), cells.value, axes, &self.shape(vars));
+        Cells { value, vars: vars.to_vec() }
+    }
+
+    /// Repeats cells along those of the variables that they lack.
+    pub fn including(self, cells: Cells<'c>, vars: &[Var]) -> Cells<'c> {
+        self.spread(&cells, &cells.vars.iter().chain(vars).copied().unique().collect_vec())
+    }
+
+    /// Combines two tensors cell by cell.
+    pub fn zip(
+        self,
+        left: &Cells<'c>,
+        right: &Cells<'c>,
+        op: impl FnOnce(Value<'c>, Value<'c>) -> Value<'c>,
+    ) -> Cells<'c> {
+        let vars = union([left, right]);
+        Cells { value: op(self.spread(left, &vars).value, self.spread(right, &vars).value), vars }
+    }
+
+    pub fn join(self, algebra: Algebra<'c>, element: Element, operands: &[Cells<'c>]) -> Cells<'c> {
+        match operands {
+            [] => Cells { value: self.builder.one(algebra, &TensorType::scalar(element)), vars: vec![] },
+            [only] if only.value.element() == element => only.clone(),
+            _ => {
+                let vars = operands.iter().flat_map(|operand| &operand.vars).copied().unique().collect();
+                let operands = operands.iter().map(|operand| self.indexed(operand)).collect_vec();
+                Cells { value: self.builder.join(algebra, element, &operands).value, vars }
+            }
+        }
+    }
+
+    pub fn conjunction(self, masks: &[Cells<'c>]) -> Cells<'c> {
+        self.join(Algebra::Boolean, Element::Bool, masks)
+    }
+
+    /// The algebra's zero wherever a mask is false.
+    pub fn masked(self, algebra: Algebra<'c>, cells: Cells<'c>, masks: &[Cells<'c>]) -> Cells<'c> {
+        self.join(algebra, cells.value.element(), &[&[cells], masks].concat())
+    }
+
+    /// Folds some variables. The cells count once for each value of one that they lack.
+    pub fn project(self, algebra: Algebra<'c>, cells: Cells<'c>, folded: &[Var]) -> Cells<'c> {
+        if folded.is_empty() {
+            return cells;
+        }
+        let cells = self.including(cells, folded);
+        let vars = cells.vars.iter().filter(|var| !folded.contains(var)).copied().sorted().collect_vec();
+        Cells { value: self.builder.project(algebra, &self.indexed(&cells), &self.labels(&vars)), vars }
+    }
+
+    /// The cells of a tensor at subscripts.
+    pub fn select(self, id: TensorId, subscripts: &[syntax::Subscript<Var>]) -> Cells<'c> {
+        let (value, vars) = (self.value(id), variables(subscripts));
+        let Some(axes) = self.subscripts(id, subscripts, &vars) else { return Cells { value, vars } };
+        Cells { value: self.builder.read(self.algebra_of(id, value), value, axes, &self.shape(&vars)), vars }
+    }
+
+    /// Adds cells into an otherwise zero tensor at the subscripts of a head.
+    pub fn place(
+        self,
+        algebra: Algebra<'c>,
+        cells: &Cells<'c>,
+        id: TensorId,
+        head: &[syntax::Subscript<Var>],
+    ) -> Value<'c> {
+        let vars = variables(head);
+        let value = self.spread(cells, &vars).value;
+        match self.subscripts(id, head, &vars) {
+            Some(axes) => self.builder.write(algebra, value, axes, &self.bound.domains.shape(id)),
+            None => value,
+        }
+    }
+
+    /// `None` if they only name the axes.
+    fn subscripts(self, id: TensorId, subscripts: &[syntax::Subscript<Var>], vars: &[Var]) -> Option<Vec<Subscript>> {
+        if vars.len() == subscripts.len() && subscripts.iter().all(|it| matches!(it.form, Form::Plain(_))) {
+            return None;
+        }
+        let of = |var: Var| Subscript::Variable(axis_of(var, vars));
+        let axes = subscripts.iter().zip(self.bound.domains.axes(id)).map(|(subscript, domain)| match subscript.form {
+            // A value that no fact holds is outside the axis.
+            Form::Constant(ref value) => Subscript::Constant(domain.select(value).map_or(-1, |it| it as i64)),
+            Form::Plain(variable) => of(variable),
+            Form::Linear { variable, stride, ref window, offset } => {
+                let window = window.iter().map(|it| of(it.variable) * if it.backwards { -1 } else { 1 });
+                window.fold(of(variable) * stride, |sum, term| sum + term) + Subscript::Constant(offset)
+            }
+            Form::Block { variable, size } => of(variable).quotient(size),
+            Form::Slice { variable, start, .. } => of(variable) + Subscript::Constant(start),
+        });
+        Some(axes.collect())
+    }
+
+    fn labels(self, vars: &[Var]) -> Vec<&'c str> {
+        vars.iter().map(|&var| self.builder.interner().intern(&self.model()[var].label)).collect()
+    }
+
+    fn indexed(self, cells: &Cells<'c>) -> Indexed<'c> {
+        Indexed { value: cells.value, indices: self.labels(&cells.vars) }
+    }
+}

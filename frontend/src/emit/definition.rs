@@ -1,0 +1,136 @@
+//! Combines the statements of one head into its value.
+
+use itertools::Itertools;
+use tl_dialect::{Algebra, Arithmetic, Comparison, Element, Indexed, Nonlinearity, Value};
+
+use super::{
+    Emitter, THRESHOLD,
+    cells::{Cells, plain},
+    term::Mode,
+};
+use crate::{
+    model::{Clause, Definition, Kind, TensorId, Term},
+    syntax::{Form, Reducer},
+};
+
+/// More than the rounding error of a mean of counts in `f64`, so that exactly half is not more than half.
+const MARGIN: f64 = 1e-14;
+
+/// What one term gives to the cells of its head.
+struct Contribution<'c> {
+    value: Value<'c>,
+    /// The cells that it says anything about, unless that is all of them or makes no difference.
+    reached: Option<Value<'c>>,
+}
+
+impl<'c> Emitter<'_, 'c> {
+    /// The value of a tensor by a definition. What is given counts as one more statement.
+    pub fn define(self, id: TensorId, definition: &Definition, given: Option<Value<'c>>) -> Value<'c> {
+        let (this, kind) = (self.at(definition.clauses[0].span), self.model()[id].kind);
+        let mode = Mode::new(kind, definition.reducer, this.types().working(this.model(), id, definition));
+        let averages = definition.reducer == Reducer::Average && !matches!(kind, Kind::Weighted(_));
+        let given = given.map(|value| this.weights(mode.product, value, mode.element));
+        let mut terms = Vec::from_iter(given.map(|value| Contribution { value, reached: None }));
+        for clause in &definition.clauses {
+            let this = this.at(clause.span);
+            let leaves_gaps = mode.fold != mode.product && !clause.covers_its_head();
+            let guard = this.guard(&clause.body);
+            for term in &clause.body.terms {
+                let value = this.place(mode.fold, &this.term(term, &guard, mode), id, &clause.head);
+                terms.push(match averages {
+                    true => this.term_mean(value, id, clause, term, &guard),
+                    false => Contribution { value, reached: leaves_gaps.then(|| this.reached(id, clause)) },
+                });
+            }
+        }
+        let total = this.sum(mode.fold, terms.iter().map(|term| term.value));
+        let total = if averages { this.mean_of_terms(total, &terms) } else { this.zero_unreached(total, &terms) };
+        this.builder.convert(this.finish(id, definition, total), this.types().of(id))
+    }
+
+    fn sum(self, algebra: Algebra<'c>, values: impl Iterator<Item = Value<'c>>) -> Value<'c> {
+        values.reduce(|sum, value| self.builder.add(algebra, sum, value)).expect("a definition has a term")
+    }
+
+    fn reached(self, id: TensorId, clause: &Clause) -> Value<'c> {
+        self.place(Algebra::Boolean, &self.filled(&[], true, Element::Bool), id, &clause.head)
+    }
+
+    fn zero_unreached(self, total: Value<'c>, terms: &[Contribution<'c>]) -> Value<'c> {
+        let Some(masks) = terms.iter().map(|term| term.reached).collect::<Option<Vec<_>>>() else { return total };
+        let operands = [total, self.sum(Algebra::Boolean, masks.into_iter())].map(|value| self.numbered(value));
+        self.builder.join(plain(total.element()), total.element(), &operands).value
+    }
+
+    fn term_mean(
+        self,
+        sum: Value<'c>,
+        id: TensorId,
+        clause: &Clause,
+        term: &Term,
+        guard: &[Cells<'c>],
+    ) -> Contribution<'c> {
+        if guard.is_empty() && clause.covers_its_head() {
+            let blocks = clause
+                .head
+                .iter()
+                .filter_map(|it| if let Form::Block { size, .. } = it.form { Some(size) } else { None });
+            let count = blocks.fold(self.cells_folded(term), |count, size| count * size as f64);
+            return Contribution { value: self.divided(sum, count.max(1.0)), reached: None };
+        }
+        let count = self.place(Algebra::Real, &self.count(term, guard, sum.element()), id, &clause.head);
+        let reached = self.builder.compare(Comparison::Gt, count, self.like(count, 0.0));
+        Contribution { value: self.mean(sum, count), reached: Some(reached) }
+    }
+
+    fn mean_of_terms(self, total: Value<'c>, terms: &[Contribution<'c>]) -> Value<'c> {
+        let partial = terms.iter().filter_map(|term| term.reached).collect_vec();
+        let whole = (terms.len() - partial.len()) as f64;
+        if partial.is_empty() || terms.len() == 1 {
+            return self.divided(total, terms.len() as f64);
+        }
+        let counts = partial.into_iter().map(|mask| self.builder.convert(mask, total.element()));
+        self.mean(total, self.sum(Algebra::Real, counts.chain([self.like(total, whole)])))
+    }
+
+    pub fn divided(self, value: Value<'c>, divisor: f64) -> Value<'c> {
+        if divisor == 1.0 { value } else { self.builder.arithmetic(Arithmetic::Div, value, self.like(value, divisor)) }
+    }
+
+    /// Applies the nonlinearity of an equation, or the threshold of a rule.
+    fn finish(self, id: TensorId, definition: &Definition, total: Value<'c>) -> Value<'c> {
+        let tensor = &self.model()[id];
+        match (tensor.kind, definition.function) {
+            (_, Some((function, axis))) => self.builder.nonlinearity(function, total, axis),
+            (Kind::Boolean, _) if total.element() != Element::Bool => {
+                let margin = if definition.reducer == Reducer::Average { MARGIN } else { 0.0 };
+                self.builder.compare(Comparison::Gt, total, self.like(total, THRESHOLD + margin))
+            }
+            (Kind::Soft(temperature), _) => {
+                let support =
+                    tensor.analogy.map_or(total, |(embeddings, _)| self.by_analogy(total, embeddings, temperature));
+                let excess = self.builder.arithmetic(Arithmetic::Sub, support, self.like(support, THRESHOLD));
+                self.builder.nonlinearity(Nonlinearity::Sigmoid, self.divided(excess, temperature), None)
+            }
+            _ => total,
+        }
+    }
+
+    /// Lends each entity the support of those that are like it, along every axis.
+    fn by_analogy(self, support: Value<'c>, embeddings: TensorId, temperature: f64) -> Value<'c> {
+        let (builder, element) = (self.builder, support.element());
+        let at = |value, indices: &[&'c str]| Indexed { value, indices: indices.to_vec() };
+        let contract = |operands: &[Indexed<'c>], kept: &[&'c str]| {
+            builder.project(Algebra::Real, &builder.join(Algebra::Real, element, operands), kept)
+        };
+        let vectors = builder.convert(self.value(embeddings), element);
+        let gram = contract(&[at(vectors, &["a", "d"]), at(vectors, &["x", "d"])], &["a", "x"]);
+        let likeness = builder.nonlinearity(Nonlinearity::Softmax, self.divided(gram, temperature), Some(1));
+        match support.ty().rank() {
+            1 => contract(&[at(likeness, &["a", "x"]), at(support, &["x"])], &["a"]),
+            _ => {
+                contract(&[at(likeness, &["a", "x"]), at(support, &["x", "y"]), at(likeness, &["b", "y"])], &["a", "b"])
+            }
+        }
+    }
+}

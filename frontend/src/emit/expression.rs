@@ -1,0 +1,102 @@
+//! Nested expressions, which compute in plain arithmetic.
+
+use std::f64::consts::TAU;
+
+use itertools::Itertools;
+use tl_dialect::{Algebra, Arithmetic, Element, Literal, Nonlinearity, Scalar, Subscript, TensorType, Value};
+
+use super::{
+    Emitter,
+    cells::{Cells, axis_of, union},
+    term::Mode,
+};
+use crate::{
+    model::{Body, Kind, Node, Op, Part, Var},
+    syntax::{Distribution, Reducer},
+    types::is_square,
+};
+
+impl<'c> Emitter<'_, 'c> {
+    /// The value of an expression in a type of numbers.
+    pub fn number(self, node: &Node, element: Element) -> Cells<'c> {
+        let this = self.at(node.span);
+        let cells = match &node.op {
+            Op::Number(number) => this.filled(&[], *number, element),
+            Op::Size(var) => this.filled(&[], this.size(*var) as i64, element),
+            Op::Index(var) => this.index(*var),
+            Op::Read(_) | Op::Exists { .. } | Op::Compare(..) => {
+                this.join(Algebra::Real, element, &this.factor(node, Mode::new(Kind::Numbers, Reducer::Sum, element)))
+            }
+            Op::Power(operands) if is_square(operands) => this
+                .number(&operands[0], element)
+                .map(|base| this.builder.nonlinearity(Nonlinearity::Square, base, None)),
+            Op::Power(operands) => {
+                let [base, exponent] = operands.each_ref().map(|operand| this.number(operand, element));
+                this.zip(&base, &exponent, |base, exponent| this.builder.arithmetic(Arithmetic::Pow, base, exponent))
+            }
+            Op::Literal { axes, shape, cells } => {
+                let literal = Literal::new(TensorType::new(shape.clone(), element), cells.iter().copied());
+                Cells { value: this.builder.constant(literal), vars: axes.clone() }
+            }
+            Op::Random { axes, distribution, seed } => Cells {
+                value: this.random(*distribution, *seed, &this.shape(axes), element.real()),
+                vars: axes.clone(),
+            },
+            Op::Apply { function, axis, body } => this.apply(*function, *axis, body, element),
+            Op::Fold { reducer, body } => this.terms(&body.terms, &this.guard(body), *reducer, element),
+            Op::Locate { reducer, over, body } => this.locate(node, *reducer, *over, body),
+            Op::Concat { axis, parts } => this.concat(*axis, parts, element),
+            Op::Text(_) => unreachable!("a name is only ever compared by position"),
+        };
+        cells.map(|value| this.builder.convert(value, element))
+    }
+
+    fn apply(self, function: Nonlinearity, axis: Option<Var>, body: &Body, element: Element) -> Cells<'c> {
+        let guard = self.guard(body);
+        let sum = self.terms(&body.terms, &guard, Reducer::Sum, element);
+        let Some(axis) = axis else { return sum.map(|value| self.builder.nonlinearity(function, value, None)) };
+        // What the guard excludes goes in as minus infinity, and comes out as no share.
+        let admitted = Vec::from_iter((!guard.is_empty()).then(|| {
+            let folded = union(&guard).into_iter().filter(|var| body.terms[0].folded.contains(var)).collect_vec();
+            self.project(Algebra::Boolean, self.conjunction(&guard), &folded)
+        }));
+        let scores = self.masked(Algebra::Max, self.including(sum, &[axis]), &admitted);
+        let axis = axis_of(axis, &scores.vars);
+        let shares = scores.map(|value| self.builder.nonlinearity(function, value, Some(axis)));
+        self.masked(if function == Nonlinearity::LogSoftmax { Algebra::Max } else { Algebra::Real }, shares, &admitted)
+    }
+
+    fn concat(self, axis: Var, parts: &[Part], element: Element) -> Cells<'c> {
+        let pieces = parts.iter().map(|part| self.number(&part.node, element)).collect_vec();
+        let is_flattened = |var: &Var| parts.iter().any(|part| part.flattened.contains(var));
+        let mut vars = union(&pieces).into_iter().filter(|var| !is_flattened(var)).collect_vec();
+        let rows = parts.iter().zip(&pieces).map(|(part, piece)| {
+            let value = self.spread(piece, &[&vars[..], &part.flattened].concat()).value;
+            let shape = [self.shape(&vars), vec![self.shape(&part.flattened).iter().product()]].concat();
+            if part.flattened.len() == 1 { value } else { self.builder.reshape(value, &shape) }
+        });
+        let value = self.builder.concat(&rows.collect_vec(), vars.len());
+        vars.push(axis);
+        Cells { value, vars }
+    }
+
+    fn random(self, distribution: Distribution, seed: u64, shape: &[usize], element: Element) -> Value<'c> {
+        let builder = self.builder;
+        let seed = builder.constant(Literal::splat(TensorType::scalar(Element::U64), Scalar::Int(seed.into())));
+        if distribution == Distribution::Uniform {
+            return builder.random(seed, &TensorType::new(shape, element));
+        }
+        // Box and Muller's transform of two uniform draws.
+        let draws = builder.random(seed, &TensorType::new([&[2], shape].concat(), element.max(Element::F32)));
+        let [first, second] = [0, 1].map(|draw| {
+            let axes = [Subscript::Constant(draw)].into_iter().chain((0..shape.len()).map(Subscript::Variable));
+            builder.read(Algebra::Real, draws, axes.collect(), shape)
+        });
+        let apply = |function, value| builder.nonlinearity(function, value, None);
+        let logarithm = apply(Nonlinearity::Log1p, apply(Nonlinearity::Neg, first));
+        let radius = apply(Nonlinearity::Sqrt, self.divided(logarithm, -0.5));
+        let cosine = apply(Nonlinearity::Cos, self.divided(second, TAU.recip()));
+        let [radius, cosine] = [radius, cosine].map(|value| self.numbered(value));
+        builder.join(Algebra::Real, draws.element(), &[radius, cosine]).value
+    }
+}

@@ -1,0 +1,83 @@
+//! What is given of a tensor: its input and the facts in the program.
+
+use itertools::Itertools;
+use tl_dialect::{Algebra, Element, Indexed, Literal, Scalar, TensorType, Value};
+
+use super::{Emitter, algebra};
+use crate::{
+    Argument, Layout,
+    model::{Kind, TensorId},
+};
+
+/// The names and types of the function's arguments that carry an input.
+pub fn parameters(Argument { name, element, domains, layout }: &Argument) -> Vec<(String, TensorType)> {
+    match *layout {
+        Layout::Array => {
+            vec![(name.clone(), TensorType::new(domains.iter().map(|domain| domain.len()).collect_vec(), *element))]
+        }
+        Layout::Tuples { rows, valued } => {
+            let coordinates = (name.clone(), TensorType::new([rows, domains.len()], Element::I32));
+            let values = valued.then(|| (format!("{name}.values"), TensorType::new([rows], *element)));
+            [coordinates].into_iter().chain(values).collect()
+        }
+    }
+}
+
+impl<'c> Emitter<'_, 'c> {
+    /// The tensor that the function's arguments carry.
+    pub fn input(self, id: TensorId, argument: &Argument, parameters: &[Value<'c>]) -> Value<'c> {
+        match argument.layout {
+            Layout::Array => parameters[0],
+            Layout::Tuples { .. } => self.tuples(id, argument.element, parameters[0], parameters.get(1).copied()),
+        }
+    }
+
+    /// The facts in the program, and their weights if they have any.
+    pub fn facts(self, id: TensorId) -> (Value<'c>, Option<Value<'c>>) {
+        let (tensor, element) = (&self.model()[id], self.types().of(id));
+        let (builder, rows) = (self.builder, tensor.facts.len());
+        let positions = tensor.facts.iter().flat_map(|fact| fact.values.iter().zip(self.bound.domains.axes(id)));
+        let positions = positions.map(|((value, _), domain)| domain.select(value).map_or(-1, |it| it as i64));
+        let coordinates = builder.constant(Literal::new(TensorType::new([rows, tensor.rank], Element::I32), positions));
+        let weights = tensor.facts.iter().any(|fact| fact.weight.is_some()).then(|| {
+            let one = algebra(tensor.kind).one(element).expect("a tensor's algebra is a built-in semiring");
+            let weights = tensor.facts.iter().map(|fact| fact.weight.map_or(one, Scalar::from));
+            builder.constant(Literal::new(TensorType::new([rows], element), weights))
+        });
+        let element = if weights.is_some() || tensor.kind.counts_repeats() { element } else { Element::Bool };
+        (self.tuples(id, element, coordinates, weights), weights)
+    }
+
+    pub fn union(self, id: TensorId, one: Value<'c>, other: Value<'c>) -> Value<'c> {
+        let kind = self.model()[id].kind;
+        if one.element() == Element::Bool && other.element() == Element::Bool && !kind.counts_repeats() {
+            return self.builder.add(Algebra::Boolean, one, other);
+        }
+        let [one, other] = [one, other].map(|value| self.weights(algebra(kind), value, self.types().of(id)));
+        self.builder.add(algebra(kind), one, other)
+    }
+
+    /// Cells in a type of a semiring. A mask becomes its ones and zeros.
+    pub fn weights(self, algebra: Algebra<'c>, value: Value<'c>, element: Element) -> Value<'c> {
+        if value.element() == Element::Bool && element != Element::Bool {
+            return self.builder.join(algebra, element, &[self.numbered(value)]).value;
+        }
+        self.builder.convert(value, element)
+    }
+
+    /// The algebra of a value that holds a tensor, perhaps as a mask.
+    pub fn algebra_of(self, id: TensorId, value: Value<'c>) -> Algebra<'c> {
+        algebra(if value.element() == Element::Bool { Kind::Boolean } else { self.model()[id].kind })
+    }
+
+    /// A tensor with an index for each axis, named by its number.
+    pub fn numbered(self, value: Value<'c>) -> Indexed<'c> {
+        let indices = (0..value.ty().rank()).map(|axis| self.builder.interner().intern(&format!("d{axis}")));
+        Indexed { value, indices: indices.collect() }
+    }
+
+    fn tuples(self, id: TensorId, element: Element, coordinates: Value<'c>, values: Option<Value<'c>>) -> Value<'c> {
+        let kind = if element == Element::Bool { Kind::Boolean } else { self.model()[id].kind };
+        self.builder.tuples(algebra(kind), coordinates, values, &TensorType::new(self.bound.domains.shape(id), element))
+    }
+}

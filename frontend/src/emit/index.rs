@@ -1,0 +1,81 @@
+//! Indices as values: comparisons, and the place of an extreme.
+
+use tl_dialect::{Algebra, Comparison, Element, Literal, TensorType};
+
+use super::{Emitter, cells::Cells, term::Mode};
+use crate::{
+    Domain, Value,
+    model::{Body, Kind, Node, Var},
+    syntax::Reducer,
+    types::{Ordinal, ordinals},
+};
+
+impl<'c> Emitter<'_, 'c> {
+    /// The values of an index, or their positions if some are names.
+    pub fn index(self, var: Var) -> Cells<'c> {
+        let domain = self.bound.domains.of(var);
+        let ty = TensorType::new([domain.len()], Element::I64);
+        let numbers =
+            (!domain.is_positional()).then(|| domain.values().map(|value| value.number()).collect::<Option<Vec<_>>>());
+        let value = match numbers.flatten() {
+            Some(numbers) => self.builder.constant(Literal::new(ty, numbers)),
+            None => self.builder.iota(0, &ty),
+        };
+        Cells { value, vars: vec![var] }
+    }
+
+    pub fn compare(self, node: &Node, comparison: Comparison, operands: &[Node; 2]) -> Cells<'c> {
+        let [left, right] = match ordinals(operands) {
+            Some(ordinals) => self.positions(comparison, &ordinals),
+            None => {
+                let element = self.types().compared(self.model(), node);
+                operands.each_ref().map(|operand| self.number(operand, element))
+            }
+        };
+        self.zip(&left, &right, |left, right| self.builder.compare(comparison, left, right))
+    }
+
+    /// Positions in the left operand's domain that compare as the values do.
+    fn positions(self, comparison: Comparison, ordinals: &[Ordinal; 2]) -> [Cells<'c>; 2] {
+        let [(left, left_vars), (right, right_vars)] = ordinals.each_ref().map(|ordinal| match ordinal {
+            Ordinal::Index(var) => (self.bound.domains.of(*var).clone(), vec![*var]),
+            Ordinal::Constant(value) => (Domain::of_values(vec![value.clone()]), vec![]),
+        });
+        let ty = |vars: &[Var]| TensorType::new(self.shape(vars), Element::I32);
+        let own_positions = |vars: Vec<Var>| match vars[..] {
+            [] => self.filled(&[], 0, Element::I32),
+            _ => Cells { value: self.builder.iota(0, &ty(&vars)), vars },
+        };
+        if left == right || left.is_positional() && right.is_positional() {
+            return [left_vars, right_vars].map(own_positions);
+        }
+        let bounds = right.values().map(|value| stand_in(&left, &value, comparison));
+        let bounds = Cells { value: self.builder.constant(Literal::new(ty(&right_vars), bounds)), vars: right_vars };
+        [own_positions(left_vars), bounds]
+    }
+
+    /// The least value of `over` at which the extreme is reached, or -1 if the guard admits none.
+    pub fn locate(self, node: &Node, reducer: Reducer, over: Var, body: &Body) -> Cells<'c> {
+        let element = self.types().compared(self.model(), node);
+        let fold = Mode::new(Kind::Numbers, reducer, element).fold;
+        let (numbers, mut admitted) = (self.terms(&body.terms, &[], Reducer::Sum, element), self.guard(body));
+        let extreme = self.project(fold, self.masked(fold, numbers.clone(), &admitted), &[over]);
+        admitted.push(self.zip(&numbers, &extreme, |number, extreme| {
+            // A NaN is the extreme, but does not equal itself.
+            let is_nan = self.builder.compare(Comparison::Ne, number, number);
+            self.builder.add(Algebra::Boolean, self.builder.compare(Comparison::Eq, number, extreme), is_nan)
+        }));
+        let least = self.project(Algebra::Min, self.masked(Algebra::Min, self.index(over), &admitted), &[over]);
+        let found = self.project(Algebra::Boolean, self.conjunction(&admitted), &[over]);
+        self.zip(&found, &least, |found, least| self.builder.select(found, least, self.like(least, -1)))
+    }
+}
+
+/// A number that each position of the domain compares with as its value does with `value`.
+fn stand_in(domain: &Domain, value: &Value, comparison: Comparison) -> i64 {
+    match (domain.search(value), comparison) {
+        (Ok(position), _) | (Err(position), Comparison::Lt | Comparison::Ge) => position as i64,
+        (Err(above), Comparison::Le | Comparison::Gt) => above as i64 - 1,
+        (Err(_), Comparison::Eq | Comparison::Ne) => -1,
+    }
+}

@@ -1,0 +1,78 @@
+//! Spells a bound program as `tl` ops, one for each step of the language's definition.
+
+mod cells;
+mod checks;
+mod definition;
+mod expression;
+mod given;
+mod index;
+mod read;
+mod steps;
+mod term;
+
+use melior::{
+    Context,
+    ir::{Location, Module},
+};
+use tl_dialect::{Algebra, Builder, Element, Function, Scalar, Value};
+
+use crate::{
+    Bound, Span,
+    model::{Kind, Model, TensorId},
+    types::Types,
+};
+
+/// The support above which a fact holds.
+const THRESHOLD: f64 = 0.5;
+
+/// A place to emit ops, and the tensors that are known there.
+#[derive(Clone, Copy)]
+struct Emitter<'e, 'c> {
+    bound: &'e Bound,
+    context: &'c Context,
+    builder: Builder<'c>,
+    values: &'e [Option<Value<'c>>],
+}
+
+pub fn module<'c>(bound: &Bound, context: &'c Context) -> Module<'c> {
+    let start = location(bound, context, Span::start_of(0));
+    let module = Module::new(start);
+    steps::fill(Function::create(&module, "main", start), bound, context);
+    module
+}
+
+/// What the cell of an absent fact holds.
+pub fn zero(kind: Kind, element: Element) -> Scalar {
+    algebra(kind).zero(element).expect("a tensor's algebra is built in")
+}
+
+fn algebra(kind: Kind) -> Algebra<'static> {
+    match kind {
+        Kind::Numbers | Kind::Soft(_) => Algebra::Real,
+        Kind::Boolean => Algebra::Boolean,
+        Kind::Weighted(semiring) => semiring.algebra(),
+    }
+}
+
+fn location<'c>(bound: &Bound, context: &'c Context, span: Span) -> Location<'c> {
+    Location::new(context, &bound.checked.sources.of(span).name, span.line as usize, span.column as usize)
+}
+
+impl<'e, 'c> Emitter<'e, 'c> {
+    fn at(self, span: Span) -> Self {
+        Self { builder: self.builder.located(location(self.bound, self.context, span)), ..self }
+    }
+
+    fn model(self) -> &'e Model {
+        &self.bound.checked.model
+    }
+
+    fn types(self) -> &'e Types {
+        &self.bound.checked.types
+    }
+
+    /// A tensor that is only given may be a mask, whatever its type.
+    fn value(self, id: TensorId) -> Value<'c> {
+        self.values[id.0].expect("a tensor is scheduled before its readers")
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads a tensor as a truth value or as a number, whatever it holds.
+
+use tl_dialect::{Algebra, Arithmetic, Comparison, Element};
+
+use super::{Emitter, cells::Cells, term::Mode};
+use crate::{
+    Semiring,
+    model::{Kind, Node, Op, Read, Var},
+    syntax::Brackets,
+};
+
+impl<'c> Emitter<'_, 'c> {
+    /// The operands that a factor gives to a join: masks, and numbers of the mode's type.
+    pub fn factor(self, node: &Node, mode: Mode<'c>) -> Vec<Cells<'c>> {
+        let this = self.at(node.span);
+        let convert = |cells: Cells<'c>| cells.map(|value| this.builder.convert(value, mode.element));
+        if this.types().is_mask(this.model(), node, mode.reader) {
+            return vec![this.condition(node)];
+        }
+        let Some(read) = node.read() else { return vec![this.number(node, mode.element)] };
+        let (cells, kind) = (this.select(read.tensor, &read.subscripts), this.model()[read.tensor].kind);
+        let is_weighted = |kind| matches!(kind, Kind::Weighted(_));
+        match (&node.op, read.brackets) {
+            (Op::Exists { wildcards, .. }, _) if cells.is_mask() => vec![this.exists(cells, wildcards, true)],
+            (Op::Exists { wildcards, .. }, _) => {
+                let truest = convert(this.project(Algebra::MaxProduct, cells, wildcards));
+                vec![truest.map(|value| this.builder.arithmetic(Arithmetic::Sub, this.like(value, 1.0), value))]
+            }
+            (_, Brackets::Square) if cells.is_mask() && (is_weighted(kind) || is_weighted(mode.reader)) => {
+                let algebra = if is_weighted(kind) { super::algebra(kind) } else { Algebra::Real };
+                vec![this.join(algebra, mode.element, &[cells])]
+            }
+            _ if cells.is_mask() || cells.value.element() == mode.element => vec![cells],
+            // An integer's infinity is a finite number of a wider type.
+            (_, Brackets::Round) if cells.value.element().is_integer() => {
+                vec![this.holds(cells.clone(), kind), convert(cells)]
+            }
+            _ => vec![convert(cells)],
+        }
+    }
+
+    /// Where a fact or a comparison holds.
+    pub fn condition(self, node: &Node) -> Cells<'c> {
+        let this = self.at(node.span);
+        let holds =
+            |read: &Read| this.holds(this.select(read.tensor, &read.subscripts), this.model()[read.tensor].kind);
+        match &node.op {
+            Op::Read(read) => holds(read),
+            Op::Exists { read, wildcards, negated } => this.exists(holds(read), wildcards, *negated),
+            Op::Compare(comparison, operands) => this.compare(node, *comparison, operands),
+            _ => unreachable!("only atoms and comparisons resolve to conditions"),
+        }
+    }
+
+    fn exists(self, facts: Cells<'c>, wildcards: &[Var], negated: bool) -> Cells<'c> {
+        let any = self.project(Algebra::Boolean, facts, wildcards);
+        if negated { any.map(|value| self.builder.not(value)) } else { any }
+    }
+
+    fn holds(self, cells: Cells<'c>, kind: Kind) -> Cells<'c> {
+        let (comparison, bound) = match (kind, cells.value.element()) {
+            (_, Element::Bool) => return cells,
+            (Kind::Weighted(Semiring::MinPlus), element) => (Comparison::Lt, super::zero(kind, element)),
+            (Kind::Weighted(_), element) => (Comparison::Gt, super::zero(kind, element)),
+            _ => (Comparison::Gt, super::THRESHOLD.into()),
+        };
+        cells.map(|value| self.builder.compare(comparison, value, self.like(value, bound)))
+    }
+}

@@ -1,0 +1,114 @@
+//! Multiplies the factors of a term and folds its indices.
+
+use itertools::Itertools;
+use tl_dialect::{Algebra, Arithmetic, Element, Nonlinearity, Value};
+
+use super::{
+    Emitter,
+    cells::{Cells, union},
+};
+use crate::{
+    model::{Body, Factor, Kind, Term},
+    syntax::Reducer,
+};
+
+/// How the terms of a body are computed.
+#[derive(Clone, Copy)]
+pub struct Mode<'c> {
+    pub product: Algebra<'c>,
+    pub fold: Algebra<'c>,
+    pub element: Element,
+    /// The kind of the tensor whose statement this is, which says how relations are read.
+    pub reader: Kind,
+}
+
+impl Mode<'_> {
+    /// A mean is a sum here, and its caller divides.
+    pub fn new(reader: Kind, reducer: Reducer, element: Element) -> Self {
+        let (product, fold) = match (reader, element, reducer) {
+            (Kind::Weighted(semiring), ..) => (semiring.algebra(), semiring.algebra()),
+            (_, Element::Bool, Reducer::Min | Reducer::Product) => (Algebra::Boolean, Algebra::Min),
+            (_, Element::Bool, _) => (Algebra::Boolean, Algebra::Boolean),
+            (_, _, Reducer::Sum | Reducer::Average) => (Algebra::Real, Algebra::Real),
+            (_, _, Reducer::Max) => (Algebra::Real, Algebra::Max),
+            (_, _, Reducer::Min) => (Algebra::Real, Algebra::Min),
+            (_, _, Reducer::Product) => (Algebra::Real, Algebra::Product),
+        };
+        Self { product, fold, element, reader }
+    }
+}
+
+impl<'c> Emitter<'_, 'c> {
+    pub fn guard(self, body: &Body) -> Vec<Cells<'c>> {
+        body.guard.iter().map(|condition| self.condition(condition)).collect()
+    }
+
+    /// The terms of a nested body, folded and combined.
+    pub fn terms(self, terms: &[Term], guard: &[Cells<'c>], reducer: Reducer, element: Element) -> Cells<'c> {
+        let mode = Mode::new(Kind::Numbers, reducer, element);
+        let folded = terms.iter().map(|term| match (reducer, self.term(term, guard, mode)) {
+            (Reducer::Average, sum) => {
+                self.zip(&sum, &self.count(term, guard, element), |sum, count| self.mean(sum, count))
+            }
+            (_, folded) => folded,
+        });
+        let add =
+            |left: Cells<'c>, right| self.zip(&left, &right, |left, right| self.builder.add(mode.fold, left, right));
+        folded.reduce(add).expect("a body has a term")
+    }
+
+    pub fn term(self, term: &Term, guard: &[Cells<'c>], mode: Mode<'c>) -> Cells<'c> {
+        let this = self.at(term.span);
+        let Mode { product, fold, element, .. } = mode;
+        let operands = this.operands(term, mode);
+        if fold == product {
+            return this.project(fold, this.join(product, element, &[&operands, guard].concat()), &term.folded);
+        }
+        let cells = this.join(product, element, &operands);
+        if element != Element::Bool || guard.is_empty() {
+            return this.project(fold, this.masked(fold, cells, guard), &term.folded);
+        }
+        let not = |cells: Cells<'c>| cells.map(|value| this.builder.not(value));
+        let counterexamples = this.masked(Algebra::Boolean, not(cells), guard);
+        not(this.project(Algebra::Boolean, counterexamples, &term.folded))
+    }
+
+    /// How many cells a term folds.
+    pub fn count(self, term: &Term, guard: &[Cells<'c>], element: Element) -> Cells<'c> {
+        if guard.is_empty() {
+            return self.filled(&[], self.cells_folded(term), element);
+        }
+        self.project(Algebra::Real, self.join(Algebra::Real, element, guard), &term.folded)
+    }
+
+    pub fn cells_folded(self, term: &Term) -> f64 {
+        term.folded.iter().map(|&var| self.size(var) as f64).product()
+    }
+
+    /// The mean of no cells is 0.
+    pub fn mean(self, sum: Value<'c>, count: Value<'c>) -> Value<'c> {
+        let count = self.builder.add(Algebra::Max, count, self.like(count, 1.0));
+        self.builder.arithmetic(Arithmetic::Div, sum, count)
+    }
+
+    fn operands(self, term: &Term, mode: Mode<'c>) -> Vec<Cells<'c>> {
+        let mut operands = Vec::new();
+        for Factor { divides, node } in &term.factors {
+            if !divides {
+                operands.extend(self.factor(node, mode));
+                continue;
+            }
+            let divisor = self.number(node, mode.element);
+            let (masks, numbers): (Vec<_>, Vec<_>) = operands.iter().cloned().partition(Cells::is_mask);
+            // Dividing rounds once, but would build a joint tensor if the term is a contraction.
+            if union(numbers.iter().chain([&divisor])).iter().any(|var| term.folded.contains(var)) {
+                operands.push(divisor.map(|value| self.builder.nonlinearity(Nonlinearity::Reciprocal, value, None)));
+            } else {
+                let dividend = self.join(Algebra::Real, mode.element, &numbers);
+                let quotient = self.zip(&dividend, &divisor, |a, b| self.builder.arithmetic(Arithmetic::Div, a, b));
+                operands = masks.into_iter().chain([quotient]).collect_vec();
+            }
+        }
+        operands
+    }
+}

@@ -1,0 +1,123 @@
+//! Located errors.
+
+use std::fmt;
+
+use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use itertools::Itertools;
+
+use crate::{
+    source::{Source, Sources, Span},
+    syntax::Name,
+};
+
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// A mistake, not yet joined with the texts that its spans refer to.
+#[derive(Clone, Debug)]
+pub(crate) struct Diagnostic {
+    message: String,
+    /// The first is the place of the mistake.
+    labels: Vec<(Span, String)>,
+    help: Option<String>,
+    missing_input: Option<Box<str>>,
+}
+
+impl Diagnostic {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { message: message.into(), labels: vec![(span, "here".into())], help: None, missing_input: None }
+    }
+
+    pub fn missing_input(name: &Name) -> Self {
+        let error = Self::new(name.span, format!("the input '{name}' is missing"));
+        Self { missing_input: Some(name.text.as_str().into()), ..error }
+    }
+
+    /// Says more about a place. What is said of the mistake's own place stands instead of "here".
+    pub fn note(mut self, span: Span, note: impl Into<String>) -> Self {
+        match self.labels.iter_mut().find(|(known, _)| *known == span) {
+            Some((_, label)) => *label = note.into(),
+            None => self.labels.push((span, note.into())),
+        }
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn locate(self, sources: &Sources) -> Error {
+        let sources = self.labels.iter().map(|&(span, _)| sources.of(span).clone()).collect();
+        Error { diagnostic: Box::new(self), sources }
+    }
+}
+
+/// A mistake in a program, its options or its inputs. It displays as `file:line:column: message`.
+#[derive(Clone, Debug)]
+pub struct Error {
+    diagnostic: Box<Diagnostic>,
+    /// The text of each label.
+    sources: Vec<Source>,
+}
+
+impl Error {
+    /// The name of the input, if the mistake is that a required one was not given.
+    pub fn missing_input(&self) -> Option<&str> {
+        self.diagnostic.missing_input.as_deref()
+    }
+
+    /// Adds advice on how to mend the mistake.
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { diagnostic: Box::new(self.diagnostic.help(help)), ..self }
+    }
+
+    /// The whole report, with source lines, notes and advice.
+    pub fn render(&self, color: bool) -> String {
+        let Diagnostic { message, labels, help, .. } = &*self.diagnostic;
+        let place = |label: usize| (self.sources[label].name.clone(), labels[label].0.bytes());
+        let config = Config::default().with_color(color).with_index_type(IndexType::Byte);
+        let mut report =
+            Report::build(ReportKind::Custom("error", Color::Red), place(0)).with_config(config).with_message(message);
+        for (order, label) in (0..labels.len()).sorted_by_key(|&label| labels[label].0).enumerate() {
+            let tint = if label == 0 { Color::Red } else { Color::Blue };
+            report.add_label(
+                Label::new(place(label)).with_message(&labels[label].1).with_color(tint).with_order(order as i32),
+            );
+        }
+        report.with_helps(help);
+        let texts = self.sources.iter().map(|source| (source.name.clone(), printable(&source.text)));
+        let mut bytes = Vec::new();
+        match report.finish().write(ariadne::sources(texts), &mut bytes) {
+            Ok(()) => String::from_utf8_lossy(&bytes).into_owned(),
+            Err(_) => format!("{self}\n"),
+        }
+    }
+}
+
+/// Hides the characters that a terminal would obey, and keeps every byte offset.
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len() + 1);
+    for character in text.chars() {
+        match character {
+            '\n' | '\r' | '\t' => shown.push(character),
+            _ if character.is_control() => shown.push_str(&"?".repeat(character.len_utf8())),
+            _ => shown.push(character),
+        }
+    }
+    // An error at the very end needs a character to point at.
+    shown + " "
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let span = self.diagnostic.labels[0].0;
+        write!(formatter, "{}:{}:{}: {}", self.sources[0].name, span.line, span.column, self.diagnostic.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// "1 index", "2 indices".
+pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

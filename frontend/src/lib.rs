@@ -1,0 +1,45 @@
+//! The Tensor Logic text language, as `docs/language.md` defines it.
+//!
+//! A text becomes a [`Program`], which says what inputs it wants. Given their shapes and values it
+//! becomes [`Bound`], and can emit plain `tl` ops. This crate reads no files and optimises nothing.
+//!
+//! ```
+//! use std::collections::HashMap;
+//!
+//! use tl_frontend::{Data, Options, Program, Source, Value};
+//!
+//! let text = "Reach(x, y) <- Edge(x, y).  Reach(x, z) <- Reach(x, y), Edge(y, z).";
+//! let program = Program::parse(Source::new("reach.tl", text), &Options::default())?;
+//! let column = |names: [&str; 2]| names.map(Value::from_text).to_vec();
+//! let edges = Data::Tuples { rows: 2, columns: vec![column(["a", "b"]), column(["b", "c"])], valued: false };
+//! let bound = program.bind(HashMap::from([("Edge".into(), edges)]))?;
+//! assert_eq!(bound.results()[0].domains[0].len(), 3);
+//!
+//! let context = tl_dialect::context();
+//! assert!(bound.emit(&context).as_operation().to_string().contains("tl.fixpoint"));
+//! # Ok::<(), tl_frontend::Error>(())
+//! ```
+
+mod bound;
+mod domain;
+mod emit;
+mod error;
+mod limits;
+mod model;
+mod options;
+mod program;
+mod resolve;
+mod schedule;
+mod sizes;
+mod source;
+mod syntax;
+mod text;
+mod types;
+
+pub use bound::{Argument, Bound, Data, Layout, Output};
+pub use domain::{Domain, Value};
+pub use error::Error;
+pub use options::{Options, Semiring};
+pub use program::{Input, Program};
+pub use source::Source;
+use source::Span;

@@ -1,0 +1,16 @@
+//! The limits of the language, as docs/language.md states them.
+
+/// Bytes of program text.
+pub const TEXT: usize = 256 << 20;
+
+/// Parentheses, calls, powers and lists within one another. It bounds every recursion of the crate.
+pub const NESTING: usize = 64;
+
+/// Axes of one tensor.
+pub const RANK: usize = 32;
+
+/// Values of one index, whose positions travel as `i32`.
+pub const SIZE: usize = i32::MAX as usize;
+
+/// Sweeps that a declaration may ask for.
+pub const SWEEPS: u64 = i32::MAX as u64;

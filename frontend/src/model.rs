@@ -1,0 +1,317 @@
+//! A program with its names resolved: each tensor with its statements, and each fold made explicit.
+
+use std::{collections::HashMap, ops::Index};
+
+use itertools::Itertools;
+use tl_dialect::{Comparison, Element, Nonlinearity};
+
+use crate::{
+    Semiring, Span, Value,
+    syntax::{Brackets, Distribution, Form, Name, Number, Reducer, Subscript, preorder},
+};
+
+#[derive(Debug)]
+pub struct Model {
+    /// In the order of their first statements, and then of their first uses.
+    pub tensors: Vec<Tensor>,
+    pub variables: Vec<Variable>,
+    pub goals: Vec<Goal>,
+    /// The declared sizes of indices, by name.
+    pub sizes: HashMap<String, (usize, Span)>,
+    /// The type of the numbers for which nothing else gives one.
+    pub element: Element,
+    pub stopping: Stopping,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TensorId(pub usize);
+
+/// An index of one statement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(pub usize);
+
+#[derive(Debug)]
+pub struct Variable {
+    pub name: Name,
+    /// Its name in the IR, which no other variable of the statement has.
+    pub label: String,
+}
+
+#[derive(Debug)]
+pub struct Tensor {
+    pub name: Name,
+    pub rank: usize,
+    pub kind: Kind,
+    /// The brackets of its heads, if it has any.
+    pub head: Option<Brackets>,
+    pub facts: Vec<Fact>,
+    pub definition: Option<Definition>,
+    /// The value from which its recursion starts.
+    pub initial: Option<Definition>,
+    pub declared_input: bool,
+    pub element: Option<Element>,
+    pub analogy: Option<(TensorId, Span)>,
+    pub stopping: Stopping,
+}
+
+/// What the cells of a tensor mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Numbers,
+    Boolean,
+    /// Degrees of truth, at a temperature above 0.
+    Soft(f64),
+    /// Weights in a semiring other than the Boolean one.
+    Weighted(Semiring),
+}
+
+/// When a recursion ends, as far as that is declared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stopping {
+    pub iterations: Option<(u64, Span)>,
+    pub max_iterations: Option<(u64, Span)>,
+    pub tolerance: Option<(f64, Span)>,
+}
+
+/// A statement that gives one cell.
+#[derive(Debug)]
+pub struct Fact {
+    pub values: Vec<(Value, Span)>,
+    pub weight: Option<Number>,
+    pub span: Span,
+}
+
+/// The statements of one head.
+#[derive(Debug)]
+pub struct Definition {
+    pub reducer: Reducer,
+    /// The nonlinearity that is applied last, with its axis if it normalises.
+    pub function: Option<(Nonlinearity, Option<usize>)>,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Debug)]
+pub struct Clause {
+    pub head: Vec<Subscript<Var>>,
+    pub body: Body,
+    pub span: Span,
+}
+
+/// A result: a tensor at subscripts that are constants or plain variables.
+#[derive(Debug)]
+pub struct Goal {
+    pub name: String,
+    pub tensor: TensorId,
+    pub subscripts: Option<Vec<Subscript<Var>>>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub terms: Vec<Term>,
+    pub guard: Vec<Node>,
+}
+
+#[derive(Debug)]
+pub struct Term {
+    pub factors: Vec<Factor>,
+    pub folded: Vec<Var>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Factor {
+    pub divides: bool,
+    pub node: Node,
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub op: Op,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Op {
+    Number(Number),
+    Text(Value),
+    Index(Var),
+    Size(Var),
+    Read(Read),
+    /// Whether the fact holds for some values of the wildcards, or for none.
+    Exists {
+        read: Read,
+        wildcards: Vec<Var>,
+        negated: bool,
+    },
+    Compare(Comparison, Box<[Node; 2]>),
+    Power(Box<[Node; 2]>),
+    Literal {
+        axes: Vec<Var>,
+        shape: Vec<usize>,
+        cells: Vec<Number>,
+    },
+    Random {
+        axes: Vec<Var>,
+        distribution: Distribution,
+        seed: u64,
+    },
+    /// A function of the sum of the terms.
+    Apply {
+        function: Nonlinearity,
+        axis: Option<Var>,
+        body: Body,
+    },
+    Fold {
+        reducer: Reducer,
+        body: Body,
+    },
+    /// The least value of `over` at which the sum of the terms has its maximum or minimum.
+    Locate {
+        reducer: Reducer,
+        over: Var,
+        body: Body,
+    },
+    Concat {
+        axis: Var,
+        parts: Vec<Part>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Read {
+    pub tensor: TensorId,
+    pub brackets: Brackets,
+    pub subscripts: Vec<Subscript<Var>>,
+}
+
+/// An operand of `concat`, with the variables that are laid along the new axis.
+#[derive(Debug)]
+pub struct Part {
+    pub node: Node,
+    pub flattened: Vec<Var>,
+}
+
+impl Model {
+    pub fn ids(&self) -> impl Iterator<Item = TensorId> + use<> {
+        (0..self.tensors.len()).map(TensorId)
+    }
+}
+
+impl Index<TensorId> for Model {
+    type Output = Tensor;
+
+    fn index(&self, id: TensorId) -> &Tensor {
+        &self.tensors[id.0]
+    }
+}
+
+impl Index<Var> for Model {
+    type Output = Variable;
+
+    fn index(&self, var: Var) -> &Variable {
+        &self.variables[var.0]
+    }
+}
+
+impl Tensor {
+    pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
+        self.definition.iter().chain(&self.initial)
+    }
+
+    pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.definitions().flat_map(|definition| &definition.clauses)
+    }
+
+    pub fn needs_input(&self) -> bool {
+        self.declared_input || self.head.is_none()
+    }
+
+    pub fn takes_input(&self) -> bool {
+        self.declared_input || self.head != Some(Brackets::Square)
+    }
+}
+
+impl Kind {
+    /// Whether a fact that is given twice differs from one that is given once.
+    pub fn counts_repeats(self) -> bool {
+        matches!(self, Self::Numbers | Self::Weighted(Semiring::Counting | Semiring::Log))
+    }
+}
+
+impl Clause {
+    /// Whether the head writes every cell of its tensor.
+    pub fn covers_its_head(&self) -> bool {
+        let forms = || self.head.iter().map(|subscript| &subscript.form);
+        forms().all(|form| matches!(form, Form::Plain(_) | Form::Block { .. }))
+            && forms().flat_map(Form::variables).all_unique()
+    }
+}
+
+impl Stopping {
+    /// The place of one of its declarations.
+    pub fn span(&self) -> Option<Span> {
+        let counts = self.iterations.or(self.max_iterations);
+        counts.map(|(_, span)| span).or(self.tolerance.map(|(_, span)| span))
+    }
+}
+
+impl Definition {
+    /// The factors and conditions of its clauses.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.clauses.iter().flat_map(|clause| clause.body.nodes())
+    }
+
+    /// The index whose values its cells hold, if it is just one `argmax` or `argmin`.
+    pub fn located(&self) -> Option<Var> {
+        let ([clause], None) = (&self.clauses[..], self.function) else { return None };
+        let [term] = &clause.body.terms[..] else { return None };
+        match &term.factors[..] {
+            [Factor { node: Node { op: Op::Locate { over, .. }, .. }, .. }] if term.folded.is_empty() => Some(*over),
+            _ => None,
+        }
+    }
+}
+
+impl Body {
+    pub fn factors(&self) -> impl Iterator<Item = &Node> {
+        self.terms.iter().flat_map(|term| &term.factors).map(|factor| &factor.node)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.factors().chain(&self.guard)
+    }
+}
+
+impl Node {
+    pub fn body(&self) -> Option<&Body> {
+        match &self.op {
+            Op::Apply { body, .. } | Op::Fold { body, .. } | Op::Locate { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Node> {
+        match &self.op {
+            Op::Compare(_, operands) | Op::Power(operands) => operands.iter().collect(),
+            Op::Concat { parts, .. } => parts.iter().map(|part| &part.node).collect(),
+            _ => self.body().into_iter().flat_map(Body::nodes).collect(),
+        }
+    }
+
+    /// Itself and all that it holds, in the order of the text.
+    pub fn descendants(&self) -> impl Iterator<Item = &Node> {
+        preorder(self, Self::children)
+    }
+
+    pub fn read(&self) -> Option<&Read> {
+        match &self.op {
+            Op::Read(read) | Op::Exists { read, .. } => Some(read),
+            _ => None,
+        }
+    }
+
+    pub fn is_negation(&self) -> bool {
+        matches!(self.op, Op::Exists { negated: true, .. })
+    }
+}

@@ -1,0 +1,130 @@
+//! What the caller can set from outside the program.
+
+use std::{fmt, str::FromStr};
+
+use itertools::Itertools;
+use tl_dialect::Algebra;
+
+use crate::{
+    error::Result,
+    source::{Source, Sources},
+    syntax::{Declaration, Name, Setting, Tree},
+    text,
+};
+
+/// Settings from outside the program. Each replaces the program-wide declaration of the same name.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The semiring of the relations.
+    pub semiring: Option<Semiring>,
+    /// The temperature of the Boolean relations.
+    pub temperature: Option<f64>,
+    /// The tensor of embeddings by which rules reason analogically.
+    pub analogy: Option<String>,
+    /// Sizes for the indices that no input sizes.
+    pub sizes: Vec<(String, usize)>,
+    /// An exact number of sweeps.
+    pub iterations: Option<u64>,
+    /// The number of sweeps after which a recursion that has not settled is an error.
+    pub max_iterations: Option<u64>,
+    /// Queries such as `Path(0, x)?`, which replace those of the program.
+    pub queries: Vec<String>,
+}
+
+impl Options {
+    /// Turns the options into declarations and queries of the tree.
+    pub(crate) fn apply(&self, tree: &mut Tree, sources: &mut Sources) -> Result<()> {
+        let mut place = |flag: &str, value: &dyn fmt::Display| sources.add(Source::new(flag, value.to_string()));
+        let mut settings = Vec::new();
+        settings.extend(self.semiring.map(|value| (Setting::Semiring(value), place("--semiring", &value))));
+        settings.extend(self.temperature.map(|value| (Setting::Temperature(value), place("--temperature", &value))));
+        settings.extend(self.iterations.map(|value| (Setting::Iterations(value), place("--iterations", &value))));
+        settings.extend(
+            self.max_iterations.map(|value| (Setting::MaxIterations(value), place("--max-iterations", &value))),
+        );
+        if let Some(text) = &self.analogy {
+            let span = place("--analogy", text);
+            settings.push((Setting::Analogy(Name { text: text.clone(), span }), span));
+        }
+        for (index, size) in &self.sizes {
+            let span = place(&format!("--size {index}"), &format!("{index}={size}"));
+            settings.push((Setting::Size(index.clone(), *size), span));
+        }
+        for (setting, _) in &settings {
+            tree.declarations.retain(|known| !known.tensors.is_empty() || !known.setting.competes_with(setting));
+        }
+        let declarations = settings.into_iter().map(|(setting, span)| Declaration { setting, tensors: vec![], span });
+        tree.declarations.extend(declarations);
+
+        if !self.queries.is_empty() {
+            tree.queries.clear();
+        }
+        for (number, query) in self.queries.iter().enumerate() {
+            let name = if number == 0 { "--query".into() } else { format!("--query {}", number + 1) };
+            let span = sources.add(Source::new(name, query));
+            tree.queries.push(text::parse_query(sources.of(span), span)?);
+        }
+        Ok(())
+    }
+}
+
+/// The arithmetic in which a relation's rules are evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Semiring {
+    /// Plain deduction, or its soft form at a temperature.
+    Boolean,
+    /// The number of derivations.
+    Counting,
+    /// The cheapest derivation.
+    MinPlus,
+    /// The dearest derivation.
+    MaxPlus,
+    /// The likeliest derivation.
+    MaxProduct,
+    /// The total probability of the derivations, as a logarithm.
+    Log,
+    /// The derivation whose weakest fact is strongest.
+    MaxMin,
+}
+
+impl Semiring {
+    const NAMES: [(Self, &str); 7] = [
+        (Self::Boolean, "boolean"),
+        (Self::Counting, "counting"),
+        (Self::MinPlus, "min-plus"),
+        (Self::MaxPlus, "max-plus"),
+        (Self::MaxProduct, "max-product"),
+        (Self::Log, "log"),
+        (Self::MaxMin, "max-min"),
+    ];
+
+    pub(crate) fn algebra(self) -> Algebra<'static> {
+        match self {
+            Self::Boolean => Algebra::Boolean,
+            Self::Counting => Algebra::Counting,
+            Self::MinPlus => Algebra::MinPlus,
+            Self::MaxPlus => Algebra::MaxPlus,
+            Self::MaxProduct => Algebra::MaxProduct,
+            Self::Log => Algebra::Log,
+            Self::MaxMin => Algebra::MaxMin,
+        }
+    }
+}
+
+impl fmt::Display for Semiring {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(Self::NAMES[*self as usize].1)
+    }
+}
+
+impl FromStr for Semiring {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let wanted = text.replace('_', "-");
+        let found = Self::NAMES.iter().find(|(_, name)| *name == wanted);
+        found.map(|&(semiring, _)| semiring).ok_or_else(|| {
+            format!("'{text}' is not one of the semirings {}", Self::NAMES.iter().map(|(_, name)| name).join(", "))
+        })
+    }
+}

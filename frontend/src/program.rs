@@ -1,0 +1,83 @@
+//! A program that has passed every check that needs no inputs.
+
+use std::{collections::HashMap, sync::Arc};
+
+use tl_dialect::Element;
+
+use crate::{
+    Bound, Data, Error, Options, Source,
+    error::Result,
+    model::Model,
+    resolve::resolve,
+    schedule::{Schedule, schedule},
+    source::Sources,
+    text,
+    types::Types,
+};
+
+/// A checked program, whose sizes are still open.
+#[derive(Clone, Debug)]
+pub struct Program {
+    checked: Arc<Checked>,
+    inputs: Vec<Input>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Checked {
+    pub sources: Sources,
+    pub model: Model,
+    pub schedule: Schedule,
+    pub types: Types,
+}
+
+/// A tensor that can be given from outside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Input {
+    /// Its name in the program.
+    pub name: String,
+    /// Its number of indices.
+    pub rank: usize,
+    /// Whether a result cannot do without it. Any input that is given shapes the domains.
+    pub required: bool,
+    /// Whether the program has statements for it too. What is given then counts as one more.
+    pub derived: bool,
+    /// The type of its cells.
+    pub element: Element,
+}
+
+impl Program {
+    /// Reads and checks a text.
+    pub fn parse(source: Source, options: &Options) -> Result<Self, Error> {
+        let mut sources = Sources::default();
+        let (model, schedule) = analyse(source, options, &mut sources).map_err(|error| error.locate(&sources))?;
+        let types = Types::infer(&model, &schedule);
+        let inputs = model.ids().filter(|&id| model[id].takes_input()).map(|id| Input {
+            name: model[id].name.text.clone(),
+            rank: model[id].rank,
+            required: schedule.needed[id.0] && model[id].needs_input(),
+            derived: model[id].head.is_some(),
+            element: types.of(id),
+        });
+        Ok(Self { inputs: inputs.collect(), checked: Arc::new(Checked { sources, model, schedule, types }) })
+    }
+
+    /// The tensors that can be given from outside.
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// Settles every domain from what is known of the inputs, which are keyed by name.
+    pub fn bind(&self, inputs: HashMap<String, Data>) -> Result<Bound, Error> {
+        Bound::new(self.checked.clone(), inputs).map_err(|error| error.locate(&self.checked.sources))
+    }
+}
+
+fn analyse(source: Source, options: &Options, sources: &mut Sources) -> Result<(Model, Schedule)> {
+    let whole = sources.add(source);
+    let mut tree = text::parse(sources.of(whole), whole)?;
+    options.apply(&mut tree, sources)?;
+    let model = resolve(&tree, whole)?;
+    let schedule = schedule(&model)?;
+    Ok((model, schedule))
+}

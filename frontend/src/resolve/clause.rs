@@ -1,0 +1,269 @@
+//! Resolves one statement, and decides where each of its indices is folded.
+
+use std::collections::{HashMap, HashSet};
+
+use tl_dialect::Nonlinearity;
+
+use super::{
+    Resolver,
+    usage::{Key, Survey, Usage},
+};
+use crate::{
+    Span,
+    error::{Diagnostic, Result, counted},
+    model::{Body, Clause, Factor, Node, Op, Part, Read, Term, Var},
+    syntax::{self, Atom, Brackets, Expr, ExprKind, Fold, Name, Number, Reducer, Statement, Subscript},
+};
+
+pub struct Scope<'r, 't> {
+    resolver: &'r mut Resolver,
+    head: &'t [Subscript<Name>],
+    survey: Survey<'t>,
+    vars: HashMap<Key<'t>, Var>,
+    /// The indices that the head or an enclosing fold has bound.
+    bound: HashSet<Key<'t>>,
+    /// How many variables have each name.
+    namesakes: HashMap<&'t str, usize>,
+}
+
+impl<'r, 't> Scope<'r, 't> {
+    pub fn new(resolver: &'r mut Resolver, head: &'t [Subscript<Name>]) -> Self {
+        let names = || head.iter().flat_map(|subscript| subscript.form.variables());
+        let survey = Survey { indices: names().map(|name| name.text.as_str()).collect(), calls_claim: false };
+        let bound = names().map(Key::of).collect();
+        Self { resolver, head, survey, bound, vars: HashMap::new(), namesakes: HashMap::new() }
+    }
+
+    /// Resolves a statement whose terms, less a function that is applied last, are `body`.
+    pub fn clause(mut self, statement: &'t Statement, body: &'t syntax::Body) -> Result<Clause> {
+        let names = body.exprs().flat_map(Expr::descendants).flat_map(Expr::indices);
+        self.survey.indices.extend(names.map(|name| name.text.as_str()));
+        self.survey.calls_claim = statement.head.brackets == Brackets::Square && statement.reducer == Reducer::Sum;
+        if let Some(term) = body.terms.iter().find(|term| term.subtracted && statement.reducer != Reducer::Sum) {
+            let name = statement.reducer.name();
+            return Err(Diagnostic::new(term.span, format!("a term cannot be subtracted under '{name}='"))
+                .help(format!("here '+' means {name}; put a difference in parentheses")));
+        }
+        Ok(Clause {
+            head: self.subscripts(self.head),
+            body: self.body(&body.terms, &body.guard)?,
+            span: statement.span,
+        })
+    }
+
+    pub fn subscripts(&mut self, subscripts: &'t [Subscript<Name>]) -> Vec<Subscript<Var>> {
+        let resolve = |it: &'t Subscript<Name>| Subscript {
+            form: it.form.map(|name| self.var(name)),
+            marked: it.marked,
+            span: it.span,
+        };
+        subscripts.iter().map(resolve).collect()
+    }
+
+    fn var(&mut self, name: &'t Name) -> Var {
+        *self.vars.entry(Key::of(name)).or_insert_with(|| {
+            let count = self.namesakes.entry(&name.text).or_default();
+            *count += 1;
+            self.resolver.variable(name, if *count == 1 { name.text.clone() } else { format!("{name}.{count}") })
+        })
+    }
+
+    /// Resolves something with more indices bound.
+    fn binding<T>(&mut self, names: &[&'t Name], resolve: impl FnOnce(&mut Self) -> T) -> T {
+        let added: Vec<_> = names.iter().map(|name| Key::of(name)).filter(|&key| self.bound.insert(key)).collect();
+        let resolved = resolve(self);
+        for key in added {
+            self.bound.remove(&key);
+        }
+        resolved
+    }
+
+    /// The indices that are not yet bound, and that no part of the expression claims.
+    fn unclaimed(&self, usage: &Usage<'t>) -> Vec<&'t Name> {
+        let open = usage.0.iter().filter(|(key, mention)| !mention.claimed && !self.bound.contains(key));
+        open.map(|(_, mention)| mention.name).collect()
+    }
+
+    fn body(&mut self, terms: &'t [syntax::Term], guard: &'t [Expr]) -> Result<Body> {
+        let mut guarded = self.survey.guard(guard);
+        for key in terms.iter().flat_map(|term| self.survey.factors(term)).flat_map(|usage| usage.0.into_keys()) {
+            guarded.0.entry(key).and_modify(|mention| mention.claimed = false);
+        }
+        let shared = self.unclaimed(&guarded);
+        self.binding(&shared, |scope| {
+            let terms = terms.iter().map(|term| scope.term(term, &shared)).collect::<Result<_>>()?;
+            Ok(Body { terms, guard: scope.guard(guard)? })
+        })
+    }
+
+    fn term(&mut self, term: &'t syntax::Term, shared: &[&'t Name]) -> Result<Term> {
+        let own = self.unclaimed(&Usage::of_product(self.survey.factors(term), false));
+        let sign = Node { op: Op::Number(Number::Integer(-1)), span: term.span };
+        let mut factors = Vec::from_iter(term.subtracted.then_some(Factor { divides: false, node: sign }));
+        self.binding(&own, |scope| {
+            for syntax::Factor { divides, expr } in &term.factors {
+                factors.push(Factor { divides: *divides, node: scope.node(expr)? });
+            }
+            let folded = own.iter().chain(shared).map(|name| scope.var(name)).collect();
+            Ok(Term { factors, folded, span: term.span })
+        })
+    }
+
+    fn guard(&mut self, conditions: &'t [Expr]) -> Result<Vec<Node>> {
+        let resolve = |condition: &'t Expr| match &condition.kind {
+            ExprKind::Atom(atom) => Ok(Node { op: self.exists(atom, false)?, span: condition.span }),
+            ExprKind::Not(_) | ExprKind::Compare(..) => self.node(condition),
+            _ => Err(not_a_condition(condition.span)),
+        };
+        conditions.iter().map(resolve).collect()
+    }
+
+    fn exists(&mut self, atom: &'t Atom, negated: bool) -> Result<Op> {
+        if atom.brackets == Brackets::Square {
+            return Err(not_a_condition(atom.span));
+        }
+        let wildcards = atom.indices().filter(|name| name.is_wildcard()).map(|name| self.var(name)).collect();
+        Ok(Op::Exists { read: self.read(&atom.name, atom.brackets, &atom.subscripts)?, wildcards, negated })
+    }
+
+    fn read(&mut self, name: &Name, brackets: Brackets, subscripts: &'t [Subscript<Name>]) -> Result<Read> {
+        let tensor = self.resolver.tensor(name, subscripts.len())?;
+        Ok(Read { tensor, brackets, subscripts: self.subscripts(subscripts) })
+    }
+
+    fn node(&mut self, expr: &'t Expr) -> Result<Node> {
+        let span = expr.span;
+        let op = match &expr.kind {
+            ExprKind::Number(number) => Op::Number(*number),
+            ExprKind::Text(_) => {
+                return Err(Diagnostic::new(
+                    span,
+                    "a quoted name can only be a subscript, or be compared with an index",
+                ));
+            }
+            ExprKind::Name(name) if name.is_wildcard() => return Err(Diagnostic::new(span, "'_' has no value")),
+            ExprKind::Name(name) if self.survey.indices.contains(name.text.as_str()) => Op::Index(self.var(name)),
+            ExprKind::Name(name) => Op::Read(self.read(name, Brackets::Square, &[])?),
+            ExprKind::Size(name) => Op::Size(self.var(name)),
+            ExprKind::Atom(atom) => Op::Read(self.read(&atom.name, atom.brackets, &atom.subscripts)?),
+            ExprKind::Not(atom) => self.exists(atom, true)?,
+            ExprKind::Compare(comparison, operands) => {
+                let [left, right] = &**operands;
+                Op::Compare(*comparison, Box::new([self.compared(left, right)?, self.compared(right, left)?]))
+            }
+            ExprKind::Power(operands) => Op::Power(Box::new([self.node(&operands[0])?, self.node(&operands[1])?])),
+            ExprKind::Group(terms) => Op::Fold { reducer: Reducer::Sum, body: self.body(terms, &[])? },
+            ExprKind::Literal { shape, cells } => self.literal(shape, cells, span)?,
+            &ExprKind::Random { distribution, seed } => Op::Random { axes: self.head_vars(), distribution, seed },
+            ExprKind::Apply { function, axis, body } => self.apply(*function, axis.as_ref(), body, span)?,
+            ExprKind::Fold { fold, over, body } => {
+                self.binding(&Vec::from_iter(over), |scope| scope.fold(*fold, over, body, span))?
+            }
+            ExprKind::Extreme { reducer, parts } => {
+                let terms = parts.iter().map(|part| self.node(part).map(lone_term)).collect::<Result<_>>()?;
+                Op::Fold { reducer: *reducer, body: Body { terms, guard: vec![] } }
+            }
+            ExprKind::Concat { axis, parts } => {
+                let axis = self.axis(axis.as_ref(), "concat", span)?;
+                let parts = parts.iter().map(|part| self.part(part, axis)).collect::<Result<_>>()?;
+                Op::Concat { axis: self.var(axis), parts }
+            }
+        };
+        Ok(Node { op, span })
+    }
+
+    fn compared(&mut self, operand: &'t Expr, other: &'t Expr) -> Result<Node> {
+        let op = match (&operand.kind, &other.kind) {
+            (ExprKind::Text(value), ExprKind::Text(_) | ExprKind::Number(Number::Integer(_))) => {
+                Op::Text(value.clone())
+            }
+            (ExprKind::Text(value), ExprKind::Name(name)) if self.survey.indices.contains(name.text.as_str()) => {
+                Op::Text(value.clone())
+            }
+            _ => return self.node(operand),
+        };
+        Ok(Node { op, span: operand.span })
+    }
+
+    fn head_vars(&mut self) -> Vec<Var> {
+        let names = self.head.iter().flat_map(|subscript| subscript.form.variables());
+        itertools::Itertools::unique(names.map(|name| self.var(name))).collect()
+    }
+
+    fn literal(&mut self, shape: &[usize], cells: &[Number], span: Span) -> Result<Op> {
+        let axes = self.head_vars();
+        if axes.len() != shape.len() {
+            let (has, needs) = (counted(shape.len(), "axis", "axes"), counted(axes.len(), "index", "indices"));
+            return Err(Diagnostic::new(span, format!("this list has {has}, but the head has {needs}")));
+        }
+        Ok(Op::Literal { axes, shape: shape.to_vec(), cells: cells.to_vec() })
+    }
+
+    /// The index before a colon, else the head's dotted one, else its last.
+    fn axis(&self, named: Option<&'t Name>, function: &str, span: Span) -> Result<&'t Name> {
+        let implied = syntax::normalised_axis(self.head).and_then(|axis| self.head[axis].form.variables().next());
+        named.or(implied).ok_or_else(|| {
+            Diagnostic::new(span, format!("'{function}' has no axis to work along"))
+                .help(format!("name its index before a colon: {function}(j: ...)"))
+        })
+    }
+
+    fn apply(
+        &mut self,
+        function: Nonlinearity,
+        axis: Option<&'t Name>,
+        body: &'t syntax::Body,
+        span: Span,
+    ) -> Result<Op> {
+        if let (Nonlinearity::Lnorm, Some(condition)) = (function, body.guard.first()) {
+            return Err(Diagnostic::new(condition.span, "'lnorm' takes no guard"));
+        }
+        let axis = function.normalises().then(|| self.axis(axis, &function.to_string(), span)).transpose()?;
+        Ok(Op::Apply { function, axis: axis.map(|name| self.var(name)), body: self.body(&body.terms, &body.guard)? })
+    }
+
+    fn fold(&mut self, fold: Fold, over: &'t [Name], body: &'t syntax::Body, span: Span) -> Result<Op> {
+        if let Some(name) = itertools::Itertools::duplicates_by(over.iter(), |name| &name.text).next() {
+            return Err(Diagnostic::new(name.span, format!("'{name}' is folded twice")));
+        }
+        let over: Vec<_> = over.iter().map(|name| self.var(name)).collect();
+        let Body { terms, guard } = self.body(&body.terms, &body.guard)?;
+        let reducer = match fold {
+            Fold::Reduce(reducer) => reducer,
+            Fold::Locate(reducer) => return Ok(Op::Locate { reducer, over: over[0], body: Body { terms, guard } }),
+        };
+        let mut term = match <[Term; 1]>::try_from(terms) {
+            Ok([term]) if term.folded.is_empty() || reducer == Reducer::Sum => term,
+            other => {
+                let body = Body { terms: other.map_or_else(|terms| terms, Vec::from), guard: vec![] };
+                lone_term(Node { op: Op::Fold { reducer: Reducer::Sum, body }, span })
+            }
+        };
+        term.folded.extend(over);
+        Ok(Op::Fold { reducer, body: Body { terms: vec![term], guard } })
+    }
+
+    /// A part's own indices, and the one named like the new axis, have sizes of their own.
+    fn part(&mut self, part: &'t Expr, axis: &'t Name) -> Result<Part> {
+        let axis_was_bound = self.bound.remove(&Key::of(axis));
+        let own = self.unclaimed(&self.survey.expr(part));
+        let hidden: Vec<_> = own.iter().map(|name| (Key::of(name), self.vars.remove(&Key::of(name)))).collect();
+        let flattened = own.iter().map(|name| self.var(name)).collect();
+        let node = self.binding(&own, |scope| scope.node(part))?;
+        for (key, outer) in hidden {
+            self.vars.remove(&key);
+            self.vars.extend(outer.map(|var| (key, var)));
+        }
+        self.bound.extend(axis_was_bound.then_some(Key::of(axis)));
+        Ok(Part { node, flattened })
+    }
+}
+
+fn lone_term(node: Node) -> Term {
+    Term { span: node.span, factors: vec![Factor { divides: false, node }], folded: vec![] }
+}
+
+fn not_a_condition(span: Span) -> Diagnostic {
+    Diagnostic::new(span, "this is a number, not a condition")
+        .help("a condition is a relation with round brackets, or a comparison such as X[i] > 0")
+}

@@ -1,0 +1,93 @@
+//! Turns the syntax tree into a model, and refuses what is wrong whatever the inputs are.
+
+mod clause;
+mod declarations;
+mod goals;
+mod kinds;
+mod statement;
+mod usage;
+
+use std::collections::HashMap;
+
+use tl_dialect::Element;
+
+use crate::{
+    Span,
+    error::{Diagnostic, Result, counted},
+    model::{Kind, Model, Stopping, Tensor, TensorId, Var, Variable},
+    syntax::{Name, Tree},
+};
+
+/// `program` is the span of the whole text.
+pub fn resolve(tree: &Tree, program: Span) -> Result<Model> {
+    let model = Model {
+        tensors: vec![],
+        variables: vec![],
+        goals: vec![],
+        sizes: HashMap::new(),
+        element: Element::F32,
+        stopping: Stopping::default(),
+    };
+    let mut resolver = Resolver { model, ids: HashMap::new() };
+    resolver.statements(&tree.statements)?;
+    let logics = resolver.declarations(&tree.declarations)?;
+    kinds::assign(&mut resolver.model, &logics)?;
+    resolver.goals(tree, program)?;
+    resolver.sizes(&tree.declarations)?;
+    Ok(resolver.model)
+}
+
+struct Resolver {
+    model: Model,
+    ids: HashMap<String, TensorId>,
+}
+
+impl Resolver {
+    /// The tensor of a name, which is new if this is its first use.
+    fn tensor(&mut self, name: &Name, rank: usize) -> Result<TensorId> {
+        if name.is_wildcard() || name.text.ends_with('\'') {
+            return Err(Diagnostic::new(name.span, format!("{name} can name an index, but not a tensor")));
+        }
+        let Some(&id) = self.ids.get(&name.text) else {
+            let id = TensorId(self.model.tensors.len());
+            self.ids.insert(name.text.clone(), id);
+            self.model.tensors.push(Tensor {
+                name: name.clone(),
+                rank,
+                kind: Kind::Numbers,
+                head: None,
+                facts: vec![],
+                definition: None,
+                initial: None,
+                declared_input: false,
+                element: None,
+                analogy: None,
+                stopping: Stopping::default(),
+            });
+            return Ok(id);
+        };
+        let known = &self.model[id];
+        if known.rank != rank {
+            let (here, there) = (counted(rank, "index", "indices"), counted(known.rank, "index", "indices"));
+            return Err(Diagnostic::new(name.span, format!("'{name}' has {here} here, but {there} elsewhere"))
+                .note(known.name.span, format!("it has {there} here")));
+        }
+        Ok(id)
+    }
+
+    /// The tensor of a name that a statement must have used.
+    fn known(&self, name: &Name) -> Result<TensorId> {
+        self.ids.get(&name.text).copied().ok_or_else(|| {
+            let error = Diagnostic::new(name.span, format!("no statement mentions '{}'", name.text.escape_debug()));
+            match self.model.tensors.iter().find(|tensor| tensor.name.text.eq_ignore_ascii_case(&name.text)) {
+                Some(tensor) => error.help(format!("names are case-sensitive, and there is '{}'", tensor.name)),
+                None => error,
+            }
+        })
+    }
+
+    fn variable(&mut self, name: &Name, label: String) -> Var {
+        self.model.variables.push(Variable { name: name.clone(), label });
+        Var(self.model.variables.len() - 1)
+    }
+}

@@ -1,0 +1,126 @@
+//! Which indices an expression mentions, and which of those it would fold by itself.
+
+use indexmap::IndexMap;
+
+use crate::syntax::{Atom, Body, Expr, ExprKind, Name, Term};
+
+/// What tells one index from another in a statement: its name, and for a wildcard its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key<'t> {
+    pub text: &'t str,
+    place: Option<u32>,
+}
+
+impl<'t> Key<'t> {
+    pub fn of(name: &'t Name) -> Self {
+        Self { text: &name.text, place: name.is_wildcard().then_some(name.span.start) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mention<'t> {
+    pub name: &'t Name,
+    /// Whether the expression folds the index if nothing around it mentions it too.
+    pub claimed: bool,
+}
+
+/// The indices that an expression leaves unbound, in the order of the text.
+#[derive(Debug, Default)]
+pub struct Usage<'t>(pub IndexMap<Key<'t>, Mention<'t>>);
+
+impl<'t> Usage<'t> {
+    fn of_names(names: impl IntoIterator<Item = &'t Name>) -> Self {
+        Self(names.into_iter().map(|name| (Key::of(name), Mention { name, claimed: false })).collect())
+    }
+
+    /// Of factors or conditions side by side. `shared` says whether an index that two of them mention is claimed.
+    pub fn of_product(factors: impl IntoIterator<Item = Self>, shared: bool) -> Self {
+        Self::merged(factors, |_, _| shared)
+    }
+
+    fn of_sum(terms: impl IntoIterator<Item = Self>) -> Self {
+        Self::merged(terms, |one, other| one && other)
+    }
+
+    fn merged(parts: impl IntoIterator<Item = Self>, claimed: impl Fn(bool, bool) -> bool) -> Self {
+        let mut all = Self::default();
+        for (key, mention) in parts.into_iter().flat_map(|part| part.0) {
+            let entry = all.0.entry(key);
+            entry.and_modify(|known| known.claimed = claimed(known.claimed, mention.claimed)).or_insert(mention);
+        }
+        all
+    }
+
+    fn claiming_all(mut self) -> Self {
+        self.0.values_mut().for_each(|mention| mention.claimed = true);
+        self
+    }
+
+    fn without(mut self, bound: &[Name]) -> Self {
+        self.0.retain(|key, _| bound.iter().all(|name| Key::of(name) != *key));
+        self
+    }
+}
+
+/// What a statement decides about the usage of its expressions.
+pub struct Survey<'t> {
+    /// The names that are indices. Any other bare name is a scalar.
+    pub indices: std::collections::HashSet<&'t str>,
+    /// Whether a function sums all the indices that only its argument mentions, as a whole equation does.
+    pub calls_claim: bool,
+}
+
+impl<'t> Survey<'t> {
+    pub fn factors(&self, term: &'t Term) -> impl Iterator<Item = Usage<'t>> {
+        term.factors.iter().map(|factor| self.expr(&factor.expr))
+    }
+
+    pub fn guard(&self, guard: &'t [Expr]) -> Usage<'t> {
+        let conditions = guard.iter().map(|condition| match &condition.kind {
+            ExprKind::Atom(atom) => named_indices(atom),
+            _ => self.expr(condition),
+        });
+        Usage::of_product(conditions, false)
+    }
+
+    fn terms(&self, terms: &'t [Term]) -> Usage<'t> {
+        Usage::of_sum(terms.iter().map(|term| Usage::of_product(self.factors(term), true)))
+    }
+
+    fn body(&self, body: &'t Body) -> Usage<'t> {
+        Usage::of_product([self.terms(&body.terms), self.guard(&body.guard)], false)
+    }
+
+    pub fn expr(&self, expr: &'t Expr) -> Usage<'t> {
+        match &expr.kind {
+            ExprKind::Name(name) if self.indices.contains(name.text.as_str()) => Usage::of_names([name]),
+            ExprKind::Atom(atom) => Usage::of_names(atom.indices()),
+            ExprKind::Not(atom) => named_indices(atom),
+            ExprKind::Compare(_, operands) | ExprKind::Power(operands) => {
+                Usage::of_sum(operands.iter().map(|operand| self.expr(operand)))
+            }
+            ExprKind::Group(terms) => self.terms(terms),
+            ExprKind::Apply { axis, body, .. } => {
+                let inner = self.body(body);
+                let inner = if self.calls_claim || !body.guard.is_empty() { inner.claiming_all() } else { inner };
+                Usage::of_sum([inner, Usage::of_names(axis)])
+            }
+            ExprKind::Fold { over, body, .. } => self.body(body).without(over),
+            ExprKind::Extreme { parts, .. } => Usage::of_sum(parts.iter().map(|part| self.expr(part))),
+            ExprKind::Concat { axis, parts } => {
+                let inner = Usage::of_sum(parts.iter().map(|part| self.expr(part))).claiming_all();
+                Usage::of_sum([inner, Usage::of_names(axis)])
+            }
+            ExprKind::Name(_)
+            | ExprKind::Number(_)
+            | ExprKind::Text(_)
+            | ExprKind::Size(_)
+            | ExprKind::Literal { .. }
+            | ExprKind::Random { .. } => Usage::default(),
+        }
+    }
+}
+
+fn named_indices(atom: &Atom) -> Usage<'_> {
+    Usage::of_names(atom.indices().filter(|name| !name.is_wildcard()))
+}

@@ -1,0 +1,215 @@
+//! The order in which tensors are computed, and which of them are swept together.
+
+use std::collections::{BTreeMap, HashMap};
+
+use petgraph::{
+    algo::kosaraju_scc,
+    graph::{DiGraph, NodeIndex},
+};
+
+use crate::{
+    Span,
+    error::{Diagnostic, Result},
+    model::{Definition, Kind, Model, Node, Stopping, Tensor, TensorId},
+    syntax::Reducer,
+};
+
+#[derive(Debug)]
+pub struct Schedule {
+    /// The recursive components of the whole program, each after those that it reads.
+    pub components: Vec<Vec<TensorId>>,
+    /// Whether a result depends on each tensor.
+    pub needed: Vec<bool>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug)]
+pub enum Step {
+    Once(TensorId),
+    Sweeps(Recursion),
+}
+
+#[derive(Debug)]
+pub struct Recursion {
+    /// A sweep computes these from the values that they had before it.
+    pub states: Vec<TensorId>,
+    /// A sweep first computes these, in order, from the states and from one another.
+    pub helpers: Vec<TensorId>,
+    pub stopping: Stopping,
+}
+
+struct Dependency {
+    on: TensorId,
+    /// Whether more facts there can mean fewer here.
+    negative: bool,
+    initial: bool,
+    span: Span,
+}
+
+struct Planner<'m> {
+    model: &'m Model,
+    dependencies: Vec<Vec<Dependency>>,
+}
+
+pub fn schedule(model: &Model) -> Result<Schedule> {
+    let planner = Planner { model, dependencies: model.tensors.iter().map(dependencies).collect() };
+    let components = planner.components(&Vec::from_iter(model.ids()));
+    let mut steps = components.iter().map(|component| planner.step(component)).collect::<Result<Vec<_>>>()?;
+    let needed = planner.needed();
+    steps.retain(|step| match step {
+        Step::Once(id) => needed[id.0],
+        Step::Sweeps(recursion) => needed[recursion.states[0].0],
+    });
+    if model.stopping.iterations.is_some() && !model.tensors.iter().any(is_declared_state) {
+        steps = planner.strata(&components, &needed);
+    }
+    Ok(Schedule { components, needed, steps })
+}
+
+fn is_declared_state(tensor: &Tensor) -> bool {
+    tensor.initial.is_some() || tensor.stopping.span().is_some()
+}
+
+fn dependencies(tensor: &Tensor) -> Vec<Dependency> {
+    let mut all = Vec::new();
+    let mut add = |definition: &Definition, initial| {
+        let is_logic = matches!(tensor.kind, Kind::Boolean | Kind::Soft(_));
+        let guard_is_negative = is_logic && !matches!(definition.reducer, Reducer::Sum | Reducer::Max);
+        for body in definition.clauses.iter().map(|clause| &clause.body) {
+            let factors = body.factors().map(|node| (node, false));
+            for (outer, negative) in factors.chain(body.guard.iter().map(|node| (node, guard_is_negative))) {
+                all.extend(outer.descendants().filter_map(|node: &Node| {
+                    let negative = negative || node.is_negation();
+                    Some(Dependency { on: node.read()?.tensor, negative, initial, span: node.span })
+                }));
+            }
+        }
+    };
+    tensor.definition.iter().for_each(|definition| add(definition, false));
+    tensor.initial.iter().for_each(|definition| add(definition, true));
+    all.extend(tensor.analogy.map(|(on, span)| Dependency { on, negative: false, initial: false, span }));
+    all
+}
+
+impl Planner<'_> {
+    /// The strongly connected components of some of the tensors, each after those that it reads.
+    fn components(&self, tensors: &[TensorId]) -> Vec<Vec<TensorId>> {
+        let mut graph = DiGraph::<TensorId, ()>::new();
+        // Of two unrelated components, the algorithm puts the one that was added later first.
+        let nodes: HashMap<_, NodeIndex> = tensors.iter().rev().map(|&id| (id, graph.add_node(id))).collect();
+        for id in tensors {
+            for &target in self.dependencies[id.0].iter().filter_map(|dependency| nodes.get(&dependency.on)) {
+                graph.add_edge(nodes[id], target, ());
+            }
+        }
+        let members = |nodes: Vec<NodeIndex>| itertools::sorted(nodes.into_iter().map(|node| graph[node])).collect();
+        kosaraju_scc(&graph).into_iter().map(members).collect()
+    }
+
+    fn needed(&self) -> Vec<bool> {
+        let mut needed = vec![false; self.model.tensors.len()];
+        let mut pending: Vec<_> = self.model.goals.iter().map(|goal| goal.tensor).collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut needed[id.0], true) {
+                pending.extend(self.dependencies[id.0].iter().map(|dependency| dependency.on));
+            }
+        }
+        needed
+    }
+
+    fn is_recursive(&self, component: &[TensorId]) -> bool {
+        component.len() > 1 || self.dependencies[component[0].0].iter().any(|dependency| dependency.on == component[0])
+    }
+
+    fn step(&self, component: &[TensorId]) -> Result<Step> {
+        if !self.is_recursive(component) {
+            let tensor = &self.model[component[0]];
+            return match tensor.stopping.span().or(tensor.initial.as_ref().map(|it| it.clauses[0].span)) {
+                Some(span) => {
+                    Err(Diagnostic::new(span, format!("'{}' is not recursive, so it has no sweeps", tensor.name)))
+                }
+                None => Ok(Step::Once(component[0])),
+            };
+        }
+        component.iter().try_for_each(|&id| self.check_cycle(id, component))?;
+        let (mut states, others): (Vec<_>, Vec<_>) =
+            component.iter().partition(|&&id| is_declared_state(&self.model[id]));
+        let mut helpers = Vec::new();
+        for inner in self.components(&others) {
+            if self.is_recursive(&inner) { states.extend(inner) } else { helpers.extend(inner) }
+        }
+        Ok(Step::Sweeps(Recursion { stopping: self.stopping(&states)?, states, helpers }))
+    }
+
+    fn check_cycle(&self, id: TensorId, component: &[TensorId]) -> Result<()> {
+        let name = &self.model[id].name;
+        for dependency in self.dependencies[id.0].iter().filter(|it| component.binary_search(&it.on).is_ok()) {
+            let other = &self.model[dependency.on].name;
+            let error = match dependency {
+                Dependency { initial: true, span, .. } => {
+                    Diagnostic::new(*span, format!("the initial value of '{name}' depends on its own recursion"))
+                }
+                Dependency { negative: true, span, .. } => {
+                    Diagnostic::new(*span, format!("'{name}' depends on itself through a negation of '{other}'"))
+                        .help("a relation must be complete before it is negated, or guards 'min=', 'prod=' or 'avg='")
+                }
+                _ => continue,
+            };
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    /// What is declared for the states, and for the rest what is declared for the program.
+    fn stopping(&self, states: &[TensorId]) -> Result<Stopping> {
+        let declared = || states.iter().map(|&id| self.model[id].stopping);
+        let own = Stopping {
+            iterations: agreed(declared().filter_map(|it| it.iterations))?,
+            max_iterations: agreed(declared().filter_map(|it| it.max_iterations))?,
+            tolerance: agreed(declared().filter_map(|it| it.tolerance))?,
+        };
+        let shared = self.model.stopping;
+        match (own.iterations, Stopping { iterations: None, ..own }.span()) {
+            (Some((_, exact)), Some(other)) => Err(disagreement(other, exact)),
+            (Some(_), None) => Ok(own),
+            (None, None) => Ok(shared),
+            (None, Some(_)) => Ok(Stopping {
+                iterations: None,
+                max_iterations: own.max_iterations.or(shared.max_iterations),
+                tolerance: own.tolerance.or(shared.tolerance),
+            }),
+        }
+    }
+
+    /// Under one count of sweeps for the whole program, all derived tensors of a stratum are swept together.
+    fn strata(&self, components: &[Vec<TensorId>], needed: &[bool]) -> Vec<Step> {
+        let mut levels: Vec<Option<usize>> = vec![None; needed.len()];
+        let mut strata: BTreeMap<usize, Vec<TensorId>> = BTreeMap::new();
+        let mut steps = Vec::new();
+        for component in components.iter().filter(|component| needed[component[0].0]) {
+            let dependencies = component.iter().flat_map(|id| &self.dependencies[id.0]);
+            let level =
+                dependencies.map(|it| levels[it.on.0].map_or(0, |level| level + usize::from(it.negative))).max();
+            component.iter().for_each(|id| levels[id.0] = level);
+            match level {
+                Some(level) => strata.entry(level).or_default().extend(component),
+                None => steps.push(Step::Once(component[0])),
+            }
+        }
+        let sweeps = |states| Step::Sweeps(Recursion { states, helpers: vec![], stopping: self.model.stopping });
+        steps.extend(strata.into_values().map(sweeps));
+        steps
+    }
+}
+
+fn agreed<T: Copy + PartialEq>(mut settings: impl Iterator<Item = (T, Span)>) -> Result<Option<(T, Span)>> {
+    let Some(first) = settings.next() else { return Ok(None) };
+    match settings.find(|other| other.0 != first.0) {
+        Some(other) => Err(disagreement(other.1, first.1)),
+        None => Ok(Some(first)),
+    }
+}
+
+fn disagreement(span: Span, other: Span) -> Diagnostic {
+    Diagnostic::new(span, "two declarations disagree on when one recursion ends").note(other, "this is the other")
+}

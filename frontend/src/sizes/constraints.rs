@@ -1,0 +1,249 @@
+//! Collects what the statements and the inputs say about each domain.
+
+use petgraph::unionfind::UnionFind;
+
+use super::{
+    Size, Slot, Slots,
+    link::{Link, Relation},
+};
+use crate::{
+    Data, Span, Value,
+    error::{Diagnostic, Result, counted},
+    model::{Model, Node, Op, TensorId, Var},
+    schedule::Schedule,
+    syntax::{Brackets, Form, Subscript},
+};
+
+pub struct Constraints<'m> {
+    /// The slots that share a domain.
+    pub classes: UnionFind<Slot>,
+    /// By the representative of each class.
+    pub sizes: Vec<Option<Size>>,
+    pub links: Vec<Link>,
+    /// In the order in which the tensors are computed.
+    pub clues: Vec<(Slot, Clue<'m>)>,
+}
+
+pub enum Clue<'m> {
+    /// A result depends on the domain. In an equation, it is a mistake if nothing settles it.
+    Needed {
+        span: Span,
+        in_equation: bool,
+    },
+    /// An index function counts positions in it.
+    Positional,
+    /// It is a column of a file.
+    Column(Vec<Value>),
+    Constant(&'m Value, Role, Span),
+    /// A slice ends here.
+    Reaches(usize, Span),
+    /// A subscript multiplies it by a stride, and adds a window and an offset.
+    Scaled {
+        stride: usize,
+        window: Option<Slot>,
+        offset: usize,
+        span: Span,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Fact,
+    RuleHead,
+    EquationHead,
+    Body,
+}
+
+struct Gatherer<'m> {
+    model: &'m Model,
+    slots: &'m Slots,
+    constraints: Constraints<'m>,
+    /// Of the statement at hand.
+    needed: bool,
+    in_equation: bool,
+}
+
+pub fn gather<'m>(
+    model: &'m Model,
+    schedule: &Schedule,
+    slots: &'m Slots,
+    inputs: &mut [Option<Data>],
+) -> Result<Constraints<'m>> {
+    let count = slots.count();
+    let constraints =
+        Constraints { classes: UnionFind::new(count), sizes: vec![None; count], links: vec![], clues: vec![] };
+    let mut gatherer = Gatherer { model, slots, constraints, needed: false, in_equation: false };
+    for (id, data) in model.ids().zip(inputs) {
+        data.as_mut().map_or(Ok(()), |data| gatherer.input(id, data))?;
+    }
+    for &id in schedule.components.iter().flatten() {
+        (gatherer.needed, gatherer.in_equation) = (schedule.needed[id.0], model[id].head == Some(Brackets::Square));
+        gatherer.tensor(id)?;
+    }
+    (gatherer.needed, gatherer.in_equation) = (true, false);
+    for goal in &model.goals {
+        gatherer.subscripts(goal.tensor, goal.subscripts.as_deref().unwrap_or_default(), Role::Body)?;
+    }
+    Ok(gatherer.constraints)
+}
+
+impl<'m> Gatherer<'m> {
+    fn input(&mut self, id: TensorId, data: &mut Data) -> Result<()> {
+        let tensor = &self.model[id];
+        let (name, span) = (&tensor.name, tensor.name.span);
+        let (given, has) = match data {
+            Data::Array { shape, .. } => (shape.len(), format!("shape {shape:?}")),
+            Data::Tuples { columns, .. } => (columns.len(), counted(columns.len(), "column", "columns")),
+        };
+        if given != tensor.rank {
+            let indices = counted(tensor.rank, "index", "indices");
+            return Err(Diagnostic::new(span, format!("'{name}' has {indices}, but its input has {has}")));
+        }
+        for (axis, slot) in self.slots.axes(id).enumerate() {
+            match data {
+                Data::Array { shape, .. } => {
+                    self.constraints.sizes[slot] = Some(Size::new(shape[axis], format!("in '{name}'"), span)?);
+                }
+                Data::Tuples { columns, .. } => self.clue(slot, Clue::Column(std::mem::take(&mut columns[axis]))),
+            }
+        }
+        Ok(())
+    }
+
+    fn tensor(&mut self, id: TensorId) -> Result<()> {
+        let tensor = &self.model[id];
+        let role = if self.in_equation { Role::EquationHead } else { Role::RuleHead };
+        for clause in tensor.clauses() {
+            clause.body.nodes().flat_map(Node::descendants).try_for_each(|node| self.node(node))?;
+            clause.body.terms.iter().flat_map(|term| &term.folded).for_each(|&var| self.need(var));
+            self.subscripts(id, &clause.head, role)?;
+        }
+        if let Some(analogy) = &tensor.analogy {
+            self.analogy(id, analogy)?;
+        }
+        let role = if self.in_equation { Role::EquationHead } else { Role::Fact };
+        for fact in &tensor.facts {
+            for (slot, (value, span)) in self.slots.axes(id).zip(&fact.values) {
+                self.clue(slot, Clue::Constant(value, role, *span));
+            }
+        }
+        if self.needed {
+            for slot in self.slots.axes(id) {
+                self.clue(slot, Clue::Needed { span: tensor.name.span, in_equation: self.in_equation });
+            }
+        }
+        Ok(())
+    }
+
+    fn analogy(&mut self, id: TensorId, &(embeddings, span): &(TensorId, Span)) -> Result<()> {
+        let entities = self.slots.axes(embeddings).start;
+        let subject = || format!("an axis of '{}'", self.model[id].name);
+        self.slots.axes(id).try_for_each(|axis| self.constraints.share(axis, entities, subject, span))
+    }
+
+    fn node(&mut self, node: &'m Node) -> Result<()> {
+        node.body()
+            .into_iter()
+            .flat_map(|body| &body.terms)
+            .flat_map(|term| &term.folded)
+            .for_each(|&var| self.need(var));
+        match &node.op {
+            Op::Read(read) | Op::Exists { read, .. } => self.subscripts(read.tensor, &read.subscripts, Role::Body)?,
+            &(Op::Index(var) | Op::Size(var) | Op::Locate { over: var, .. } | Op::Apply { axis: Some(var), .. }) => {
+                self.need(var);
+            }
+            Op::Literal { axes, shape, .. } => {
+                for (&var, &size) in axes.iter().zip(shape) {
+                    self.fix(var, Size::new(size, "in this list", node.span)?)?;
+                }
+            }
+            Op::Concat { axis, parts } => {
+                let parts = parts.iter().map(|part| part.flattened.iter().map(|var| var.0).collect()).collect();
+                self.link(axis.0, Relation::Concat { parts }, node.span);
+                self.need(*axis);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn subscripts(&mut self, tensor: TensorId, subscripts: &'m [Subscript<Var>], role: Role) -> Result<()> {
+        for (axis, Subscript { form, span, .. }) in self.slots.axes(tensor).zip(subscripts) {
+            for &var in form.variables() {
+                self.need(var);
+                if !matches!(form, Form::Plain(_)) {
+                    self.clue(var.0, Clue::Positional);
+                    self.clue(axis, Clue::Positional);
+                }
+            }
+            if let Form::Linear { variable, stride, ref window, offset } = *form {
+                let (window, offset) = (window.as_ref().map(|it| it.variable.0), offset.unsigned_abs() as usize);
+                self.clue(variable.0, Clue::Scaled { stride: stride as usize, window, offset, span: *span });
+            }
+            match *form {
+                Form::Constant(ref value) => self.clue(axis, Clue::Constant(value, role, *span)),
+                Form::Plain(var) | Form::Linear { variable: var, stride: 1, window: None, .. } => {
+                    self.share(var, axis, *span)?;
+                }
+                Form::Linear { variable: Var(variable), stride, ref window, offset } => {
+                    let stride = stride as usize;
+                    let relation = match window {
+                        Some(window) if offset == 0 && !window.backwards => {
+                            Relation::Windows { variable, window: window.variable.0, stride }
+                        }
+                        _ => Relation::Steps { variable, stride },
+                    };
+                    self.link(axis, relation, *span);
+                }
+                Form::Block { variable, size } => {
+                    self.link(axis, Relation::Blocks { variable: variable.0, size: size as usize }, *span);
+                }
+                Form::Slice { variable, start, end } => {
+                    self.fix(variable, Size::new((end - start) as usize, "in this slice", *span)?)?;
+                    self.clue(axis, Clue::Reaches(end as usize, *span));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn clue(&mut self, slot: Slot, clue: Clue<'m>) {
+        self.constraints.clues.push((slot, clue));
+    }
+
+    fn link(&mut self, axis: Slot, relation: Relation, span: Span) {
+        self.clue(axis, Clue::Positional);
+        self.constraints.links.push(Link { axis, relation, span });
+    }
+
+    fn need(&mut self, var: Var) {
+        if self.needed {
+            self.clue(var.0, Clue::Needed { span: self.model[var].name.span, in_equation: self.in_equation });
+        }
+    }
+
+    fn share(&mut self, var: Var, axis: Slot, span: Span) -> Result<()> {
+        self.constraints.share(var.0, axis, || format!("index '{}'", self.model[var].name), span)
+    }
+
+    fn fix(&mut self, var: Var, size: Size) -> Result<()> {
+        self.constraints.fix(var.0, size.span, size, || format!("index '{}'", self.model[var].name))
+    }
+}
+
+impl Constraints<'_> {
+    fn share(&mut self, one: Slot, other: Slot, subject: impl Fn() -> String, span: Span) -> Result<()> {
+        let both = [one, other].map(|slot| self.sizes[self.classes.find_mut(slot)].take());
+        self.classes.union(one, other);
+        both.into_iter().flatten().try_for_each(|size| self.fix(one, span, size, &subject))
+    }
+
+    fn fix(&mut self, slot: Slot, span: Span, size: Size, subject: impl Fn() -> String) -> Result<()> {
+        match &mut self.sizes[self.classes.find_mut(slot)] {
+            Some(known) if known.value != size.value => return Err(known.conflict(&size, &subject(), span)),
+            Some(_) => {}
+            unknown => *unknown = Some(size),
+        }
+        Ok(())
+    }
+}

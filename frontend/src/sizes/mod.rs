@@ -1,0 +1,99 @@
+//! Settles the domain of every axis and every variable.
+
+mod constraints;
+mod link;
+mod solve;
+
+use crate::{
+    Data, Domain, Span, Value,
+    error::{Diagnostic, Result, counted},
+    model::{Model, TensorId, Var},
+    schedule::Schedule,
+};
+
+/// The domains of a program. Those of what no result needs may be unknown, and then count as empty.
+#[derive(Debug)]
+pub struct Domains {
+    slots: Slots,
+    domains: Vec<Domain>,
+}
+
+/// An axis or a variable.
+type Slot = usize;
+
+/// Numbers the variables, and then the axes of each tensor.
+#[derive(Debug)]
+struct Slots {
+    first_axes: Vec<Slot>,
+}
+
+impl Slots {
+    fn new(model: &Model) -> Self {
+        let mut first_axes = vec![model.variables.len()];
+        for (number, tensor) in model.tensors.iter().enumerate() {
+            first_axes.push(first_axes[number] + tensor.rank);
+        }
+        Self { first_axes }
+    }
+
+    fn count(&self) -> usize {
+        self.first_axes[self.first_axes.len() - 1]
+    }
+
+    fn axes(&self, tensor: TensorId) -> std::ops::Range<Slot> {
+        self.first_axes[tensor.0]..self.first_axes[tensor.0 + 1]
+    }
+}
+
+impl Domains {
+    /// Takes the values out of `inputs`, which has an entry for each tensor.
+    pub fn settle(model: &Model, schedule: &Schedule, inputs: &mut [Option<Data>]) -> Result<Self> {
+        let slots = Slots::new(model);
+        let constraints = constraints::gather(model, schedule, &slots, inputs)?;
+        Ok(Self { domains: solve::solve(model, constraints)?, slots })
+    }
+
+    pub fn of(&self, var: Var) -> &Domain {
+        &self.domains[var.0]
+    }
+
+    pub fn axes(&self, tensor: TensorId) -> &[Domain] {
+        &self.domains[self.slots.axes(tensor)]
+    }
+
+    pub fn shape(&self, tensor: TensorId) -> Vec<usize> {
+        self.axes(tensor).iter().map(Domain::len).collect()
+    }
+}
+
+/// A size, with the reason for it.
+#[derive(Clone, Debug)]
+struct Size {
+    value: usize,
+    /// Such as "in 'X'".
+    origin: String,
+    span: Span,
+}
+
+impl Size {
+    fn new(value: usize, origin: impl Into<String>, span: Span) -> Result<Self> {
+        if value > crate::limits::SIZE {
+            return Err(Diagnostic::new(span, format!("this needs an axis longer than {}", crate::limits::SIZE)));
+        }
+        Ok(Self { value, origin: origin.into(), span })
+    }
+
+    fn conflict(&self, other: &Self, subject: &str, span: Span) -> Diagnostic {
+        let message =
+            format!("{subject} has size {} {} but size {} {}", self.value, self.origin, other.value, other.origin);
+        Diagnostic::new(span, message)
+            .note(self.span, format!("size {}", self.value))
+            .note(other.span, format!("size {}", other.value))
+            .help("a shared index needs one size; rename it in one place if the axes are unrelated")
+    }
+}
+
+fn out_of_range(value: &Value, size: usize, span: Span) -> Diagnostic {
+    let axis = counted(size, "position", "positions");
+    Diagnostic::new(span, format!("{} is out of range: this axis has {axis}, numbered from 0", value.quoted()))
+}

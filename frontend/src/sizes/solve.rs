@@ -1,0 +1,262 @@
+//! Gives each class of slots its domain, from the strongest evidence to the weakest.
+
+use std::collections::{HashMap, VecDeque};
+
+use itertools::Itertools;
+
+use super::{
+    Size, Slot,
+    constraints::{Clue, Constraints, Role},
+    link::Link,
+    out_of_range,
+};
+use crate::{
+    Domain, Span, Value,
+    error::{Diagnostic, Result},
+    model::Model,
+    syntax::Name,
+};
+
+/// The slots that share a domain.
+#[derive(Default)]
+struct Class<'m> {
+    indices: Vec<&'m Name>,
+    links: Vec<usize>,
+    /// A place that uses it, if a result needs it.
+    needed: Option<Span>,
+    in_equation: bool,
+    positional: bool,
+    /// The values of files, facts and rule heads, if there is one of these.
+    data: Option<Vec<Value>>,
+    /// The length that the constants and slices of equations ask for.
+    reach: Option<usize>,
+    sliced: bool,
+    settled: Option<(Domain, Size)>,
+}
+
+struct Solver<'m> {
+    model: &'m Model,
+    class_of: Vec<usize>,
+    classes: Vec<Class<'m>>,
+    links: Vec<Link>,
+    /// The links that may now imply something. The weak ones come last.
+    pending: VecDeque<usize>,
+    /// Up to two different domains that indices of each name have.
+    by_name: HashMap<&'m str, Vec<(Domain, Span)>>,
+}
+
+/// The domain of each slot.
+pub fn solve<'m>(model: &'m Model, constraints: Constraints<'m>) -> Result<Vec<Domain>> {
+    let Constraints { classes, sizes, links, mut clues } = constraints;
+    let mut solver = Solver::new(model, classes.into_labeling(), links);
+    let needed = solver.absorb(&mut clues);
+    for (class, size) in sizes.into_iter().enumerate() {
+        size.map_or(Ok(()), |size| solver.settle(class, Domain::positional(size.value), size))?;
+    }
+    solver.propagate()?;
+    let all = Vec::from_iter(needed.iter().copied().chain(0..solver.classes.len()));
+    solver.try_each(&all, Solver::size_data_as_declared)?;
+    solver.try_each(&all, Solver::take_data)?;
+    while solver.try_each(&needed, Solver::take_namesake)? || solver.try_each(&needed, Solver::take_reach)? {}
+    solver.try_each(&needed, Solver::give_up)?;
+    clues.iter().try_for_each(|(slot, clue)| solver.check(*slot, clue))?;
+    Ok((0..solver.class_of.len()).map(|slot| solver.domain(slot).cloned().unwrap_or(Domain::positional(0))).collect())
+}
+
+impl<'m> Solver<'m> {
+    fn new(model: &'m Model, class_of: Vec<usize>, links: Vec<Link>) -> Self {
+        let mut classes: Vec<Class> = class_of.iter().map(|_| Class::default()).collect();
+        for (variable, &class) in model.variables.iter().zip(&class_of).filter(|(it, _)| !it.name.is_wildcard()) {
+            classes[class].indices.push(&variable.name);
+        }
+        for (number, link) in links.iter().enumerate() {
+            link.slots().into_iter().for_each(|slot| classes[class_of[slot]].links.push(number));
+        }
+        let pending = (0..links.len()).sorted_by_key(|&link| links[link].is_weak()).collect();
+        Self { model, class_of, classes, pending, links, by_name: HashMap::new() }
+    }
+
+    /// Hands each clue to its class, and returns the needed classes in the order of their first use.
+    fn absorb(&mut self, clues: &mut [(Slot, Clue)]) -> Vec<usize> {
+        let mut needed = Vec::new();
+        for (slot, clue) in clues.iter_mut() {
+            let class = &mut self.classes[self.class_of[*slot]];
+            match *clue {
+                Clue::Needed { span, in_equation } => {
+                    needed.extend(class.needed.is_none().then_some(self.class_of[*slot]));
+                    class.needed.get_or_insert(span);
+                    class.in_equation |= in_equation;
+                }
+                Clue::Positional => class.positional = true,
+                Clue::Column(ref mut values) => match &mut class.data {
+                    Some(known) => known.extend(std::mem::take(values)),
+                    None => class.data = Some(std::mem::take(values)),
+                },
+                Clue::Constant(_, Role::Body, _) | Clue::Scaled { .. } => {}
+                Clue::Constant(value @ Value::Number(_), Role::EquationHead, _) => {
+                    class.reach = class.reach.max(Some(length_to_hold([value])));
+                }
+                Clue::Constant(value, ..) => class.data.get_or_insert_default().push(value.clone()),
+                Clue::Reaches(end, _) => (class.reach, class.sliced) = (class.reach.max(Some(end)), true),
+            }
+        }
+        // A constant in an equation's head joins a domain of values, but does not make one.
+        for (slot, clue) in clues {
+            if let (Clue::Constant(value, Role::EquationHead, _), Some(data)) =
+                (clue, &mut self.classes[self.class_of[*slot]].data)
+            {
+                data.push(value.clone());
+            }
+        }
+        needed
+    }
+
+    fn domain(&self, slot: Slot) -> Option<&Domain> {
+        self.classes[self.class_of[slot]].settled.as_ref().map(|(domain, _)| domain)
+    }
+
+    fn settle(&mut self, class: usize, domain: Domain, size: Size) -> Result<()> {
+        let class = &mut self.classes[class];
+        match &class.settled {
+            Some((_, known)) if known.value == size.value => return Ok(()),
+            Some((_, known)) => return Err(known.conflict(&size, &class.subject(), size.span)),
+            None => {}
+        }
+        for index in &class.indices {
+            let known = self.by_name.entry(&index.text).or_default();
+            if known.len() < 2 && known.iter().all(|(other, _)| *other != domain) {
+                known.push((domain.clone(), index.span));
+            }
+        }
+        for &link in &class.links {
+            if self.links[link].is_weak() { self.pending.push_back(link) } else { self.pending.push_front(link) }
+        }
+        class.settled = Some((domain, size));
+        Ok(())
+    }
+
+    fn propagate(&mut self) -> Result<()> {
+        while let Some(number) = self.pending.pop_front() {
+            let link = &self.links[number];
+            let implied = link.implied(|slot| self.domain(slot).map(Domain::len));
+            if let Some((slot, size)) = implied.map_err(|message| Diagnostic::new(link.span, message))? {
+                self.settle(self.class_of[slot], Domain::positional(size), Size::new(size, "here", link.span)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries one source of domains on each open class, and says whether it settled any.
+    fn try_each(&mut self, classes: &[usize], source: impl Fn(&mut Self, usize) -> Result<Found>) -> Result<bool> {
+        let mut progress = false;
+        for &class in classes {
+            if self.classes[class].settled.is_none()
+                && let Some((domain, origin, span)) = source(self, class)?
+            {
+                let size = Size::new(domain.len(), origin, span)?;
+                self.settle(class, domain, size)?;
+                self.propagate()?;
+                progress = true;
+            }
+        }
+        Ok(progress)
+    }
+
+    fn declared(&self, class: usize) -> Result<Found> {
+        let class = &self.classes[class];
+        let declared = class.indices.iter().filter_map(|index| self.model.sizes.get(&index.text));
+        let mut sizes = declared.unique_by(|(size, _)| size).map(|&(size, span)| Size::new(size, "as declared", span));
+        match (sizes.next().transpose()?, sizes.next().transpose()?) {
+            (Some(one), Some(other)) => Err(one.conflict(&other, &class.subject(), class.needed.unwrap_or(other.span))),
+            (size, _) => Ok(size.map(|size| (Domain::positional(size.value), "as declared", size.span))),
+        }
+    }
+
+    fn size_data_as_declared(&mut self, class: usize) -> Result<Found> {
+        if self.classes[class].data.is_some() { self.declared(class) } else { Ok(None) }
+    }
+
+    fn take_data(&mut self, class: usize) -> Result<Found> {
+        let class = &mut self.classes[class];
+        let Some(span) = class.needed.or(class.indices.first().map(|index| index.span)) else { return Ok(None) };
+        let domain = class.data.take().map(|values| match class.positional {
+            true => Domain::positional(length_to_hold(&values)),
+            false => Domain::of_values(values),
+        });
+        Ok(domain.map(|domain| (domain, "by its values", span)))
+    }
+
+    fn namesakes(&self, class: usize) -> Vec<&(Domain, Span)> {
+        let class = &self.classes[class];
+        let all = class.indices.iter().filter_map(|index| self.by_name.get(index.text.as_str())).flatten();
+        let mut fitting =
+            all.filter(|(domain, _)| domain.is_positional() || !class.positional && class.reach.is_none());
+        let first = fitting.next();
+        first.into_iter().chain(fitting.find(|other| first.is_some_and(|first| first.0 != other.0))).collect()
+    }
+
+    fn take_namesake(&mut self, class: usize) -> Result<Found> {
+        match self.namesakes(class)[..] {
+            [(domain, span)] => Ok(Some((domain.clone(), "like its namesake", *span))),
+            _ => self.declared(class),
+        }
+    }
+
+    fn take_reach(&mut self, class: usize) -> Result<Found> {
+        let class = &self.classes[class];
+        let reach = class.reach.filter(|_| class.sliced || !class.positional);
+        Ok(reach.zip(class.needed).map(|(reach, span)| (Domain::positional(reach), "by its constants", span)))
+    }
+
+    /// Rules that no fact reaches range over nothing.
+    fn give_up(&mut self, number: usize) -> Result<Found> {
+        let class = &self.classes[number];
+        let Some(span) = class.needed else { return Ok(None) };
+        if !class.in_equation {
+            return Ok(Some((Domain::positional(0), "for want of facts", span)));
+        }
+        let (name, span) = class.indices.first().map_or(("i", span), |index| (&index.text, index.span));
+        let mut error = Diagnostic::new(span, format!("nothing gives the size of {}", class.subject()))
+            .help(format!("declare it, as by '@size {name} = 8.', or pass --size {name}=8"));
+        for (domain, span) in self.namesakes(number) {
+            error = error.note(*span, format!("this one has size {}", domain.len()));
+        }
+        Err(error)
+    }
+
+    fn check(&self, slot: Slot, clue: &Clue) -> Result<()> {
+        let Some(domain) = self.domain(slot).filter(|domain| domain.is_positional()) else { return Ok(()) };
+        match *clue {
+            Clue::Constant(value, role, span) => {
+                let position = if role == Role::Fact { domain.position(value) } else { domain.select(value) };
+                position.map(drop).ok_or_else(|| out_of_range(value, domain.len(), span))
+            }
+            Clue::Reaches(end, span) if end > domain.len() => {
+                Err(Diagnostic::new(span, format!("this slice ends at {end}, but the axis has size {}", domain.len())))
+            }
+            Clue::Scaled { stride, window, offset, span } => {
+                let width = window.and_then(|window| self.domain(window)).map_or(0, Domain::len);
+                Size::new(domain.len().saturating_sub(1) * stride + width + offset, "", span).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A domain, the reason for it, and a place to show.
+type Found = Option<(Domain, &'static str, Span)>;
+
+impl Class<'_> {
+    fn subject(&self) -> String {
+        self.indices.first().map_or("this axis".into(), |index| format!("index '{index}'"))
+    }
+}
+
+/// The length of the shortest axis that has these positions.
+fn length_to_hold<'v>(values: impl IntoIterator<Item = &'v Value>) -> usize {
+    let ends = values.into_iter().map(|value| match *value {
+        Value::Number(position @ 0..) => position as usize + 1,
+        _ => 0,
+    });
+    ends.max().unwrap_or(0)
+}

@@ -1,0 +1,63 @@
+//! Texts, and places in them.
+
+use std::sync::Arc;
+
+/// A program's text, with the name under which errors and IR locations show it.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub(crate) name: Arc<str>,
+    pub(crate) text: Arc<str>,
+}
+
+impl Source {
+    /// The length of the longest text that is accepted.
+    pub const MAX_BYTES: usize = crate::limits::TEXT;
+
+    /// Wraps a text. A leading byte-order mark is dropped.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { name: name.into().into(), text: text.strip_prefix('\u{feff}').unwrap_or(&text).into() }
+    }
+}
+
+/// A stretch of the program's text, or of an option that was given with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub(crate) source: u32,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+    /// Where it starts, from 1. Columns count characters.
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+}
+
+impl Span {
+    pub(crate) fn start_of(source: u32) -> Self {
+        Self { source, start: 0, end: 0, line: 1, column: 1 }
+    }
+
+    pub(crate) fn to(self, last: Span) -> Self {
+        Self { end: last.end, ..self }
+    }
+
+    pub(crate) fn bytes(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// The program and its options. Each option is a small text of its own, so that errors can point at it.
+#[derive(Debug, Default)]
+pub(crate) struct Sources(Vec<Source>);
+
+impl Sources {
+    /// Returns the span of the whole text.
+    pub fn add(&mut self, source: Source) -> Span {
+        let span = Span { end: source.text.len() as u32, ..Span::start_of(self.0.len() as u32) };
+        self.0.push(source);
+        span
+    }
+
+    pub fn of(&self, span: Span) -> &Source {
+        &self.0[span.source as usize]
+    }
+}

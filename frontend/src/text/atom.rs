@@ -1,0 +1,120 @@
+//! Atoms and their subscripts.
+
+use super::{cursor::Parser, lexer::Kind};
+use crate::{
+    Value,
+    error::{Diagnostic, Result},
+    limits,
+    syntax::{Atom, Brackets, Form, Name, Subscript, Window},
+};
+
+impl Parser<'_> {
+    /// A name with round brackets, square brackets or none.
+    pub(super) fn atom(&mut self, what: &str) -> Result<Atom> {
+        let name = self.name(what)?;
+        let opening = self.peek().span;
+        let (brackets, closing) = if self.eat("(") {
+            (Brackets::Round, ")")
+        } else if self.eat("[") {
+            (Brackets::Square, "]")
+        } else {
+            return Ok(Atom { span: name.span, name, brackets: Brackets::Square, subscripts: vec![] });
+        };
+        let mut subscripts = Vec::new();
+        self.skip_commas();
+        while !self.at(closing) {
+            subscripts.push(self.subscript()?);
+            if !self.at(",") && !self.at(closing) {
+                return Err(self.expected(&format!("',' or '{closing}'")).note(opening, "in these indices"));
+            }
+            self.skip_commas();
+        }
+        self.advance();
+        if subscripts.len() > limits::RANK {
+            let message = format!("'{name}' has {} indices; the limit is {}", subscripts.len(), limits::RANK);
+            return Err(Diagnostic::new(name.span, message));
+        }
+        Ok(Atom { span: self.since(name.span), name, brackets, subscripts })
+    }
+
+    fn subscript(&mut self) -> Result<Subscript<Name>> {
+        let start = self.peek().span;
+        // Domingos stars an index whose past need not be kept, which is for the compiler to find out.
+        self.eat("*");
+        let form = match self.peek().kind {
+            Kind::Quoted => Form::Constant(self.quoted()?),
+            Kind::Number if self.ahead(1).text == "*" => {
+                let stride = self.positive("a stride")?;
+                self.advance();
+                let variable = self.name("an index")?;
+                self.linear(variable, stride)?
+            }
+            Kind::Name => self.index_function()?,
+            _ => {
+                let sign = if self.eat("-") { -1 } else { 1 };
+                Form::Constant(Value::Number(self.whole_times(sign, "an index or a constant")?))
+            }
+        };
+        let span = self.since(start);
+        Ok(Subscript { form, marked: self.eat("."), span })
+    }
+
+    fn index_function(&mut self) -> Result<Form<Name>> {
+        let variable = self.name("an index")?;
+        if self.eat("/") {
+            return Ok(Form::Block { variable, size: self.positive("a stride")? });
+        }
+        if self.eat("=") {
+            let start = self.whole::<i32>("the start of a slice")?.into();
+            self.expect(":")?;
+            let end = self.whole::<i32>("the end of a slice")?.into();
+            if end < start {
+                return Err(Diagnostic::new(self.since(variable.span), "this slice ends before it starts"));
+            }
+            return Ok(Form::Slice { variable, start, end });
+        }
+        if self.at("+") || self.at("-") { self.linear(variable, 1) } else { Ok(Form::Plain(variable)) }
+    }
+
+    fn linear(&mut self, variable: Name, stride: i64) -> Result<Form<Name>> {
+        let mut window = None;
+        if (self.at("+") || self.at("-")) && self.ahead(1).kind == Kind::Name {
+            let backwards = self.advance().text == "-";
+            window = Some(Window { variable: self.name("an index")?, backwards });
+        }
+        let mut offset = 0;
+        if self.at("+") || self.at("-") {
+            let sign = if self.advance().text == "-" { -1 } else { 1 };
+            offset = self.whole_times::<i32>(sign, "an offset")?.into();
+        }
+        Ok(Form::Linear { variable, stride, window, offset })
+    }
+
+    fn positive(&mut self, what: &str) -> Result<i64> {
+        let span = self.peek().span;
+        match self.whole::<i32>(what)? {
+            0 => Err(Diagnostic::new(span, format!("{what} must be at least 1"))),
+            value => Ok(value.into()),
+        }
+    }
+
+    pub(super) fn quoted(&mut self) -> Result<Value> {
+        let token = self.advance();
+        let mut characters = token.text[1..token.text.len() - 1].chars();
+        let mut text = String::new();
+        while let Some(next) = characters.next() {
+            text.push(match (next == '\\').then(|| characters.next()).flatten() {
+                None => next,
+                Some('n') => '\n',
+                Some('r') => '\r',
+                Some('t') => '\t',
+                Some(escaped @ ('"' | '\\')) => escaped,
+                Some(other) => {
+                    return Err(Diagnostic::new(token.span, format!("a backslash cannot precede {other:?}"))
+                        .help(r#"the escapes are \", \\, \n, \r and \t"#));
+                }
+            });
+        }
+        Ok(Value::from_text(&text))
+    }
+}

@@ -1,0 +1,148 @@
+//! The parser's position in the tokens, and the small steps that every part of the grammar takes.
+
+use std::collections::HashSet;
+
+use super::lexer::{Kind, Token};
+use crate::{
+    error::{Diagnostic, Result},
+    limits,
+    source::Span,
+    syntax::Name,
+};
+
+pub struct Parser<'s> {
+    text: &'s str,
+    tokens: Vec<Token<'s>>,
+    position: usize,
+    depth: usize,
+    /// The names that the program defines or declares, which hide the functions of those names.
+    pub own_names: HashSet<&'s str>,
+}
+
+impl<'s> Parser<'s> {
+    pub fn new(text: &'s str, tokens: Vec<Token<'s>>) -> Self {
+        Self { text, own_names: own_names(&tokens), tokens, position: 0, depth: 0 }
+    }
+
+    pub fn peek(&self) -> Token<'s> {
+        self.ahead(0)
+    }
+
+    pub fn ahead(&self, distance: usize) -> Token<'s> {
+        self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
+    }
+
+    pub fn advance(&mut self) -> Token<'s> {
+        let token = self.peek();
+        self.position += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    /// The span from `start` to the last token taken.
+    pub fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.position - 1].span)
+    }
+
+    pub fn at(&self, symbols: &str) -> bool {
+        let token = self.peek();
+        token.kind == Kind::Symbol && self.text[token.span.start as usize..].starts_with(symbols)
+    }
+
+    pub fn eat(&mut self, symbols: &str) -> bool {
+        let found = self.at(symbols);
+        if found {
+            self.position += symbols.len();
+        }
+        found
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.peek().text == word;
+        self.position += usize::from(found);
+        found
+    }
+
+    pub fn expect(&mut self, symbols: &str) -> Result<()> {
+        if self.eat(symbols) { Ok(()) } else { Err(self.expected(&format!("'{symbols}'"))) }
+    }
+
+    pub fn close(&mut self, symbol: &str, opening: Span) -> Result<()> {
+        self.expect(symbol).map_err(|error| error.note(opening, "to close this"))
+    }
+
+    pub fn expected(&self, what: &str) -> Diagnostic {
+        let token = self.peek();
+        let found = match token.kind {
+            Kind::End => "the end of the text".into(),
+            Kind::Quoted => "a quoted name".into(),
+            _ => format!("'{}'", token.text),
+        };
+        Diagnostic::new(token.span, format!("expected {what}, found {found}"))
+    }
+
+    pub fn name(&mut self, what: &str) -> Result<Name> {
+        if self.peek().kind != Kind::Name {
+            return Err(self.expected(what));
+        }
+        let token = self.advance();
+        Ok(Name { text: token.text.into(), span: token.span })
+    }
+
+    /// A number without sign, point or exponent.
+    pub fn whole<T: TryFrom<i128>>(&mut self, what: &str) -> Result<T> {
+        self.whole_times(1, what)
+    }
+
+    pub fn whole_times<T: TryFrom<i128>>(&mut self, sign: i128, what: &str) -> Result<T> {
+        let token = self.peek();
+        if token.kind != Kind::Number || !token.text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err(self.expected(what));
+        }
+        self.advance();
+        let value = token.text.parse::<i128>().ok().and_then(|value| T::try_from(sign * value).ok());
+        value.ok_or_else(|| Diagnostic::new(token.span, format!("this number is too large for {what}")))
+    }
+
+    /// One or more items with commas between them.
+    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    pub fn skip_commas(&mut self) {
+        while self.eat(",") {}
+    }
+
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == limits::NESTING {
+            let message = format!("this is nested more than {} deep", limits::NESTING);
+            return Err(Diagnostic::new(self.peek().span, message).help("give a part of it an equation of its own"));
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+}
+
+fn own_names<'s>(tokens: &[Token<'s>]) -> HashSet<&'s str> {
+    let mut names = HashSet::new();
+    let mut depth = 0_isize;
+    let statements = tokens.split(|token| {
+        depth += isize::from(matches!(token.text, "(" | "[")) - isize::from(matches!(token.text, ")" | "]"));
+        depth == 0 && matches!(token.text, "." | "?")
+    });
+    for statement in statements {
+        match statement {
+            [at, word, inputs @ ..] if (at.text, word.text) == ("@", "input") => {
+                names.extend(inputs.iter().map(|token| token.text));
+            }
+            [head, open, ..] if open.text == "(" => names.extend([head.text]),
+            _ => {}
+        }
+    }
+    names
+}

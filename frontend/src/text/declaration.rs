@@ -1,0 +1,77 @@
+//! Declarations: `@setting value for tensors.`
+
+use tl_dialect::Element;
+
+use super::{cursor::Parser, lexer::Kind};
+use crate::{
+    error::{Diagnostic, Result},
+    syntax::{Declaration, Name, Setting, Tree},
+    types::element,
+};
+
+impl Parser<'_> {
+    pub(super) fn declaration(&mut self, tree: &mut Tree) -> Result<()> {
+        let start = self.advance().span;
+        let word = self.hyphenated("the name of a declaration")?;
+        let setting = match word.text.replace('_', "-").as_str() {
+            "initial" => {
+                let head = self.atom("a statement")?;
+                tree.statements.push(self.statement(head, true)?);
+                return Ok(());
+            }
+            "size" => {
+                tree.declarations.extend(self.list(Self::size)?);
+                return Ok(());
+            }
+            "input" => Setting::Input,
+            "output" => Setting::Output,
+            "type" => Setting::Type(self.element()?),
+            "semiring" => {
+                let name = self.hyphenated("the name of a semiring")?;
+                Setting::Semiring(name.text.parse().map_err(|message| Diagnostic::new(name.span, message))?)
+            }
+            "temperature" => Setting::Temperature(self.signed_number()?.as_f64()),
+            "analogy" => Setting::Analogy(self.name("the name of the embeddings")?),
+            "iterations" => Setting::Iterations(self.whole("a count of sweeps")?),
+            "max-iterations" => Setting::MaxIterations(self.whole("a count of sweeps")?),
+            "tolerance" => Setting::Tolerance(self.signed_number()?.as_f64()),
+            _ => {
+                return Err(Diagnostic::new(start.to(word.span), format!("there is no declaration '@{word}'")).help(
+                    "there are @input, @output, @size, @type, @semiring, @temperature, @analogy, @initial, \
+                     @iterations, @max-iterations and @tolerance",
+                ));
+            }
+        };
+        let named = matches!(setting, Setting::Input | Setting::Output) || self.eat_word("for");
+        if !named && self.peek().kind == Kind::Name {
+            return Err(self.expected("'for' or '.'"));
+        }
+        let tensors = if named { self.list(|parser| parser.name("the name of a tensor"))? } else { vec![] };
+        tree.declarations.push(Declaration { setting, tensors, span: self.since(start) });
+        Ok(())
+    }
+
+    fn size(&mut self) -> Result<Declaration> {
+        let index = self.name("the name of an index")?;
+        self.expect("=")?;
+        let setting = Setting::Size(index.text, self.whole("a size")?);
+        Ok(Declaration { setting, tensors: vec![], span: self.since(index.span) })
+    }
+
+    fn element(&mut self) -> Result<Element> {
+        let name = self.name("an element type")?;
+        element::from_name(&name.text).ok_or_else(|| {
+            Diagnostic::new(name.span, format!("there is no element type '{name}'"))
+                .help(format!("there are {}", element::names()))
+        })
+    }
+
+    fn hyphenated(&mut self, what: &str) -> Result<Name> {
+        let mut name = self.name(what)?;
+        if self.eat("-") {
+            let rest = self.name(what)?;
+            name = Name { text: format!("{name}-{rest}"), span: name.span.to(rest.span) };
+        }
+        Ok(name)
+    }
+}

@@ -1,0 +1,107 @@
+//! Cuts a text into tokens.
+
+use crate::{
+    error::{Diagnostic, Result},
+    limits,
+    source::Span,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Name,
+    Number,
+    Quoted,
+    /// One character. The parser reads `<-` and the like from adjacent symbols, since `x<-1` and
+    /// `sum(i:-X[i])` hold no arrow.
+    Symbol,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'s> {
+    pub kind: Kind,
+    pub text: &'s str,
+    pub span: Span,
+}
+
+/// The tokens of a text that starts at `origin`. The last is [`Kind::End`].
+pub fn tokens(text: &str, origin: Span) -> Result<Vec<Token<'_>>> {
+    let mut span = Span::start_of(origin.source);
+    if text.len() > limits::TEXT {
+        return Err(Diagnostic::new(span, format!("the program is longer than {} MiB", limits::TEXT >> 20))
+            .help("put the facts in input files"));
+    }
+    let mut tokens = Vec::new();
+    let mut end = span;
+    while let Some(first) = text[span.start as usize..].chars().next() {
+        let rest = &text[span.start as usize..];
+        let here = Span { end: span.start + first.len_utf8() as u32, ..span };
+        let (kind, length) = match first {
+            '#' => (None, prefix(rest, |next| next != '\n' && next != '\r')),
+            '\r' if rest.starts_with("\r\n") => (None, 2),
+            '"' => (Some(Kind::Quoted), quoted(rest).ok_or_else(|| unclosed_quote(here))?),
+            '0'..='9' => (Some(Kind::Number), number(rest)),
+            _ if first.is_whitespace() => (None, first.len_utf8()),
+            _ if first.is_alphabetic() || first == '_' => (Some(Kind::Name), name(rest)),
+            _ if "()[],.:?!<>=+-*/^@".contains(first) => (Some(Kind::Symbol), 1),
+            _ => return Err(stray(first, here)),
+        };
+        let text = &rest[..length];
+        span.end = span.start + length as u32;
+        tokens.extend(kind.map(|kind| Token { kind, text, span }));
+        span = match first {
+            '\n' | '\r' => Span { start: span.end, line: span.line + 1, column: 1, ..span },
+            _ => Span { start: span.end, column: span.column + text.chars().count() as u32, ..span },
+        };
+        if kind.is_some() {
+            end = span;
+        }
+    }
+    tokens.push(Token { kind: Kind::End, text: "", span: end });
+    Ok(tokens)
+}
+
+fn prefix(text: &str, accepts: impl Fn(char) -> bool) -> usize {
+    text.find(|next| !accepts(next)).unwrap_or(text.len())
+}
+
+fn name(text: &str) -> usize {
+    let letters = prefix(text, |next| next.is_alphanumeric() || next == '_');
+    letters + prefix(&text[letters..], |next| next == '\'')
+}
+
+fn number(text: &str) -> usize {
+    let digits_after = |start: usize, mark: &str| {
+        let digits = prefix(text[start..].strip_prefix(mark)?, |next| next.is_ascii_digit());
+        (digits > 0).then_some(start + mark.len() + digits)
+    };
+    let whole = prefix(text, |next| next.is_ascii_digit());
+    let mantissa = digits_after(whole, ".").unwrap_or(whole);
+    ["e", "e-", "e+", "E", "E-", "E+"].into_iter().find_map(|mark| digits_after(mantissa, mark)).unwrap_or(mantissa)
+}
+
+fn quoted(text: &str) -> Option<usize> {
+    let mut escaped = false;
+    for (offset, next) in text.char_indices().skip(1) {
+        match next {
+            '\n' | '\r' => break,
+            '"' if !escaped => return Some(offset + 1),
+            _ => escaped = next == '\\' && !escaped,
+        }
+    }
+    None
+}
+
+fn unclosed_quote(span: Span) -> Diagnostic {
+    Diagnostic::new(span, "this quote is not closed on its line").help(r"write a line break in a name as \n")
+}
+
+fn stray(character: char, span: Span) -> Diagnostic {
+    let error = Diagnostic::new(span, format!("the character {character:?} has no meaning here"));
+    match character {
+        '\'' | '“' | '”' | '‘' | '’' => error.help("quote a name with plain double quotes: \"Alice\""),
+        '%' => error.help("a comment starts with '#'"),
+        ';' | '|' => error.help("write each alternative as a rule of its own"),
+        _ => error,
+    }
+}

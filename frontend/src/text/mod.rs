@@ -1,0 +1,127 @@
+//! Reads the `.tl` notation into the syntax tree.
+
+mod atom;
+mod call;
+mod cursor;
+mod declaration;
+mod expression;
+mod lexer;
+
+use cursor::Parser;
+use lexer::Kind;
+
+use crate::{
+    error::{Diagnostic, Result},
+    source::{Source, Span},
+    syntax::{Atom, Body, Brackets, ExprKind, Factor, Query, Reducer, Statement, Term, Tree},
+};
+
+pub fn parse(source: &Source, origin: Span) -> Result<Tree> {
+    let mut parser = Parser::new(&source.text, lexer::tokens(&source.text, origin)?);
+    let mut tree = Tree::default();
+    while parser.peek().kind != Kind::End {
+        if !parser.eat(".") {
+            parser.item(&mut tree)?;
+        }
+    }
+    Ok(tree)
+}
+
+/// Reads one query, whose question mark may be left out.
+pub fn parse_query(source: &Source, origin: Span) -> Result<Query> {
+    let mut parser = Parser::new(&source.text, lexer::tokens(&source.text, origin)?);
+    let atom = parser.atom("the name of a tensor")?;
+    parser.eat("?");
+    match parser.peek().kind {
+        Kind::End => Ok(query(atom)),
+        _ => Err(parser.expected("the end of the query")),
+    }
+}
+
+fn query(Atom { name, subscripts, span, .. }: Atom) -> Query {
+    Query { subscripts: (span != name.span).then_some(subscripts), name, span }
+}
+
+impl Parser<'_> {
+    fn item(&mut self, tree: &mut Tree) -> Result<()> {
+        if self.at("@") {
+            self.declaration(tree)?;
+        } else {
+            let head = self.atom("a statement")?;
+            if self.eat("?") {
+                tree.queries.push(query(head));
+                return Ok(());
+            }
+            tree.statements.push(self.statement(head, false)?);
+        }
+        if self.at_statement_end() {
+            return Ok(());
+        }
+        let error = self.expected("'.'");
+        Err(match self.peek().kind {
+            _ if self.at("<") && !self.at("<-") || self.at(">") || self.at("==") || self.at("!=") => {
+                error.help("in an equation, put a comparison in parentheses or after 'where'")
+            }
+            _ if self.at(",") => error.help("the factors of an equation stand side by side, without commas"),
+            _ if self.at(")") || self.at("]") => error.help("this bracket closes nothing"),
+            _ => error.help("a statement ends with a dot, and the one before this may lack it"),
+        })
+    }
+
+    fn at_statement_end(&self) -> bool {
+        self.at(".") || self.peek().kind == Kind::End
+    }
+
+    fn statement(&mut self, head: Atom, initial: bool) -> Result<Statement> {
+        let is_rule = head.brackets == Brackets::Round;
+        let (reducer, body) = if is_rule && self.at_statement_end() {
+            let fact = Term { subtracted: false, factors: vec![], span: head.span };
+            (Reducer::Sum, Body { terms: vec![fact], guard: vec![] })
+        } else {
+            (self.reducer(&head)?, if is_rule { self.rule_body()? } else { self.equation_body()? })
+        };
+        Ok(Statement { span: self.since(head.span), head, reducer, body, initial })
+    }
+
+    fn reducer(&mut self, head: &Atom) -> Result<Reducer> {
+        let start = self.peek().span;
+        if self.eat("<-") || self.eat(":-") {
+            return match head.brackets {
+                Brackets::Round => Ok(Reducer::Sum),
+                Brackets::Square => Err(Diagnostic::new(self.since(start), "only a rule has an arrow")
+                    .help(format!("write '=' for an equation, or '{}(...)' for a relation", head.name))),
+            };
+        }
+        if self.eat("=") || self.eat("+=") {
+            return Ok(Reducer::Sum);
+        }
+        match (Reducer::from_name(self.peek().text), head.brackets) {
+            (Some(reducer), _) => {
+                self.advance();
+                self.expect("=").map(|()| reducer)
+            }
+            (None, Brackets::Round) => Err(self.expected("'<-', '.' or '?'")),
+            (None, Brackets::Square) => Err(self.expected("'=', 'max=', 'min=', 'avg=' or 'prod='")),
+        }
+    }
+
+    /// A guard after a lone `softmax` is its own: what it excludes takes no share.
+    fn equation_body(&mut self) -> Result<Body> {
+        let mut body = self.body()?;
+        if let [Term { factors, .. }] = &mut body.terms[..]
+            && let [Factor { expr, .. }] = &mut factors[..]
+            && let ExprKind::Apply { function, body: inner, .. } = &mut expr.kind
+            && function.normalises()
+        {
+            inner.guard.append(&mut body.guard);
+        }
+        Ok(body)
+    }
+
+    fn rule_body(&mut self) -> Result<Body> {
+        let start = self.peek().span;
+        let factors = self.literals()?.into_iter().map(|expr| Factor { divides: false, expr }).collect();
+        let term = Term { subtracted: false, factors, span: self.since(start) };
+        Ok(Body { terms: vec![term], guard: self.guard()? })
+    }
+}

@@ -1,0 +1,138 @@
+//! Refuses what an element type cannot express.
+
+use tl_dialect::{Comparison, Element, Nonlinearity};
+
+use super::{Types, element::name, ordinals};
+use crate::{
+    Span, Value,
+    error::{Diagnostic, Result},
+    model::{Definition, Kind, Model, Node, Op, TensorId, Var},
+    sizes::Domains,
+    syntax::{Number, Reducer},
+};
+
+struct Checker<'m> {
+    model: &'m Model,
+    types: &'m Types,
+    domains: &'m Domains,
+}
+
+pub fn check(model: &Model, types: &Types, domains: &Domains) -> Result<()> {
+    model.ids().try_for_each(|id| Checker { model, types, domains }.tensor(id))
+}
+
+impl Checker<'_> {
+    fn tensor(&self, id: TensorId) -> Result<()> {
+        let (tensor, element) = (&self.model[id], self.types.of(id));
+        let declared = tensor.element.unwrap_or(element);
+        let (fits, what) = match tensor.kind {
+            Kind::Numbers => (element != Element::Bool || tensor.head.is_none(), "is defined by equations".into()),
+            Kind::Boolean => (declared == Element::Bool, "is a Boolean relation".into()),
+            Kind::Soft(_) => (element.is_float(), "has a temperature".into()),
+            Kind::Weighted(semiring) => (semiring.algebra().accepts(element), format!("is in {semiring}")),
+        };
+        if !fits {
+            let message = format!("'{}' {what}, so it cannot hold {}", tensor.name, name(declared));
+            return Err(Diagnostic::new(tensor.name.span, message));
+        }
+        for fact in &tensor.facts {
+            fact.weight.map_or(Ok(()), |weight| holds(element, weight, fact.span))?;
+        }
+        if let Some((embeddings, span)) = tensor.analogy
+            && self.types.of(embeddings).is_complex()
+        {
+            return Err(Diagnostic::new(span, "embeddings cannot be complex"));
+        }
+        tensor.definitions().try_for_each(|definition| self.definition(id, definition))
+    }
+
+    fn definition(&self, id: TensorId, definition: &Definition) -> Result<()> {
+        use Nonlinearity::{Ceil, Floor, Round, Sign, Step};
+        let (tensor, span) = (&self.model[id], definition.clauses[0].span);
+        let (element, working) = (self.types.of(id), self.types.working(self.model, id, definition));
+        let function = definition.function.map(|(function, _)| function);
+        let converts = match working {
+            _ if working == element => true,
+            _ if working.is_complex() => element.is_complex(),
+            _ if element.is_integer() => matches!(function, Some(Floor | Ceil | Round | Sign | Step)),
+            _ => true,
+        };
+        if !converts {
+            let (head, working) = (&tensor.name, name(working));
+            return Err(Diagnostic::new(span, format!("'{head}' holds {}, but this yields {working}", name(element)))
+                .help("declare the types of the tensors that it reads, or apply floor, ceil or round last"));
+        }
+        function.map_or(Ok(()), |function| defined(function, working, span))?;
+        folds(definition.reducer, working, span)?;
+        definition.nodes().try_for_each(|node| self.node(node, working))
+    }
+
+    fn node(&self, node: &Node, working: Element) -> Result<()> {
+        let span = node.span;
+        let mut inner = working;
+        match &node.op {
+            // Subtraction multiplies by -1, which wraps to the right result in an unsigned type.
+            Op::Number(Number::Integer(-1)) => {}
+            Op::Number(number) => holds(working, *number, span)?,
+            Op::Literal { cells, .. } => cells.iter().try_for_each(|&number| holds(working, number, span))?,
+            Op::Size(var) => holds(working, Number::Integer(self.domains.of(*var).len() as i128), span)?,
+            Op::Index(var) => self.index(*var, working, span)?,
+            Op::Compare(_, operands) if ordinals(operands).is_some() => return Ok(()),
+            Op::Compare(comparison, _) => {
+                inner = self.types.compared(self.model, node);
+                if !matches!(comparison, Comparison::Eq | Comparison::Ne) {
+                    folds(Reducer::Max, inner, span)?;
+                }
+            }
+            Op::Locate { reducer, over, .. } => {
+                let domain = self.domains.of(*over);
+                match domain.has_names() {
+                    true => holds(working, Number::Integer(domain.len() as i128 - 1), span)?,
+                    false => self.index(*over, working, span)?,
+                }
+                inner = self.types.compared(self.model, node);
+                folds(*reducer, inner, span)?;
+            }
+            Op::Apply { function, .. } => defined(*function, working, span)?,
+            Op::Fold { reducer, .. } => folds(*reducer, working, span)?,
+            Op::Text(_) => return Err(Diagnostic::new(span, "a name cannot be compared with a number this large")),
+            Op::Read(_) | Op::Exists { .. } | Op::Power(_) | Op::Random { .. } | Op::Concat { .. } => {}
+        }
+        node.children().into_iter().try_for_each(|child| self.node(child, inner))
+    }
+
+    fn index(&self, var: Var, working: Element, span: Span) -> Result<()> {
+        let domain = self.domains.of(var);
+        domain.values().take(1).chain(domain.values().next_back()).try_for_each(|value| match value {
+            Value::Number(number) => holds(working, Number::Integer(number.into()), span),
+            Value::Name(_) => {
+                let message = format!("'{}' is not a number: it ranges over {}", self.model[var].name, value.quoted());
+                Err(Diagnostic::new(span, message).help("names can be compared with one another, and nothing more"))
+            }
+        })
+    }
+}
+
+fn holds(element: Element, number: Number, span: Span) -> Result<()> {
+    match (element.range(), number) {
+        (None, _) => Ok(()),
+        (Some((least, greatest)), Number::Integer(value)) if (least..=greatest).contains(&value) => Ok(()),
+        _ => Err(Diagnostic::new(span, format!("{number} is not a value of {}", name(element)))),
+    }
+}
+
+fn defined(function: Nonlinearity, element: Element, span: Span) -> Result<()> {
+    match function.accepts(element) {
+        true => Ok(()),
+        false => Err(Diagnostic::new(span, format!("'{function}' is not defined for {}", name(element)))),
+    }
+}
+
+fn folds(reducer: Reducer, element: Element, span: Span) -> Result<()> {
+    match reducer {
+        Reducer::Max | Reducer::Min if element.is_complex() => {
+            Err(Diagnostic::new(span, "complex numbers have no order"))
+        }
+        _ => Ok(()),
+    }
+}

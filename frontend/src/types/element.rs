@@ -1,0 +1,60 @@
+//! Element types as the language spells and combines them.
+
+use itertools::Itertools;
+use tl_dialect::Element;
+
+pub fn name(element: Element) -> String {
+    match element {
+        Element::Bool => "bool".into(),
+        Element::Complex64 => "complex64".into(),
+        Element::Complex128 => "complex128".into(),
+        other => other.to_string().replace("ui", "u"),
+    }
+}
+
+pub fn from_name(text: &str) -> Option<Element> {
+    Element::all().find(|&element| name(element) == text)
+}
+
+pub fn names() -> String {
+    Element::all().map(name).join(", ")
+}
+
+/// The type in which numbers of two types meet. An integer takes the type of a float.
+pub fn promote(one: Element, other: Element) -> Element {
+    let (low, high) = (one.min(other), one.max(other));
+    match (low, high) {
+        (Element::F16, Element::BF16) => Element::F32,
+        (Element::F64, Element::Complex64) => Element::Complex128,
+        _ if low.is_signed() && high.is_unsigned() => {
+            let holds_both = |wide: &Element| wide.is_signed() && *wide >= low && wide.bytes() > high.bytes();
+            Element::all().find(holds_both).unwrap_or(Element::I64)
+        }
+        _ => high,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tl_dialect::Element::*;
+
+    use super::promote;
+
+    #[test]
+    fn promotion_keeps_range_and_precision() {
+        let cases = [
+            (I8, I32, I32),
+            (U8, I8, I16),
+            (U8, I32, I32),
+            (U32, I16, I64),
+            (U64, F16, F16),
+            (BF16, F16, F32),
+            (BF16, F64, F64),
+            (F32, Complex64, Complex64),
+            (F64, Complex64, Complex128),
+        ];
+        for (one, other, both) in cases {
+            assert_eq!((promote(one, other), promote(other, one)), (both, both), "{one} with {other}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The element type of each tensor, and the type in which each expression is computed.
+
+mod check;
+pub mod element;
+
+pub use check::check;
+use tl_dialect::Element;
+
+use crate::{
+    Semiring, Value,
+    model::{Body, Definition, Kind, Model, Node, Op, Tensor, TensorId, Var},
+    schedule::Schedule,
+    syntax::{Brackets, Number, Reducer},
+};
+
+#[derive(Debug)]
+pub struct Types {
+    /// `None` only while a tensor's own recursion is being inferred.
+    tensors: Vec<Option<Element>>,
+}
+
+/// What an expression asks of the type in which it is computed.
+#[derive(Clone, Copy, Default)]
+struct Need {
+    /// A type that holds the cells of all the tensors that it reads.
+    tensors: Option<Element>,
+    /// Whether it uses an index as a number.
+    indices: bool,
+    /// Whether integers will not do.
+    fractions: bool,
+}
+
+impl Need {
+    fn fractions(fractions: bool) -> Self {
+        Self { fractions, ..Self::default() }
+    }
+
+    fn of(element: Option<Element>) -> Self {
+        Self { tensors: element.filter(|&element| element != Element::Bool), ..Self::default() }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            tensors: self.tensors.into_iter().chain(other.tensors).reduce(element::promote),
+            indices: self.indices || other.indices,
+            fractions: self.fractions || other.fractions,
+        }
+    }
+
+    fn all(needs: impl IntoIterator<Item = Self>) -> Self {
+        needs.into_iter().fold(Self::default(), Self::and)
+    }
+
+    fn element(self, default: Element) -> Element {
+        match self.tensors.unwrap_or(if self.indices { Element::I64 } else { default }) {
+            element if !(self.fractions && element.is_integer()) => element,
+            _ if default.is_integer() => Element::F32,
+            _ => default,
+        }
+    }
+}
+
+/// An operand of a comparison that needs no arithmetic, so that it can be a name.
+pub enum Ordinal {
+    Index(Var),
+    Constant(Value),
+}
+
+pub fn ordinals(operands: &[Node; 2]) -> Option<[Ordinal; 2]> {
+    let ordinal = |node: &Node| match node.op {
+        Op::Index(var) => Some(Ordinal::Index(var)),
+        Op::Text(ref value) => Some(Ordinal::Constant(value.clone())),
+        Op::Number(Number::Integer(number)) => Some(Ordinal::Constant(Value::Number(number.try_into().ok()?))),
+        _ => None,
+    };
+    Some([ordinal(&operands[0])?, ordinal(&operands[1])?])
+}
+
+impl Types {
+    /// The tensors of one recursion share a type, unless they declare their own.
+    pub fn infer(model: &Model, schedule: &Schedule) -> Self {
+        let declared = |tensor: &Tensor| (tensor.kind == Kind::Boolean).then_some(Element::Bool).or(tensor.element);
+        let mut types = Self { tensors: model.tensors.iter().map(declared).collect() };
+        for component in &schedule.components {
+            let open: Vec<_> = component.iter().filter(|id| types.tensors[id.0].is_none()).collect();
+            let element = Need::all(open.iter().map(|&&id| types.tensor_need(model, id))).element(model.element);
+            open.into_iter().for_each(|id| types.tensors[id.0] = Some(element));
+        }
+        types
+    }
+
+    pub fn of(&self, id: TensorId) -> Element {
+        self.tensors[id.0].unwrap_or(Element::Bool)
+    }
+
+    /// The type in which the terms of a definition are multiplied and folded.
+    pub fn working(&self, model: &Model, id: TensorId, definition: &Definition) -> Element {
+        let kind = model[id].kind;
+        let mut factors = definition.clauses.iter().flat_map(|clause| clause.body.factors());
+        if kind == Kind::Boolean && factors.all(|node| self.is_mask(model, node, kind)) {
+            // Counts of facts are exact in `f64`.
+            return if definition.reducer == Reducer::Average { Element::F64 } else { Element::Bool };
+        }
+        self.definition_need(model, kind, definition).and(Need::of(self.tensors[id.0])).element(model.element)
+    }
+
+    /// The type in which numbers are compared. Whole numbers are compared exactly.
+    pub fn compared(&self, model: &Model, node: &Node) -> Element {
+        Need { indices: true, ..self.inner_need(model, node) }.element(model.element)
+    }
+
+    /// Whether a factor of a statement of this kind only says if a fact holds.
+    pub fn is_mask(&self, model: &Model, node: &Node, reader: Kind) -> bool {
+        let Some(read) = node.read() else { return matches!(node.op, Op::Compare(..)) };
+        match (read.brackets, model[read.tensor].kind) {
+            (Brackets::Square, _) => {
+                self.tensors[read.tensor.0] == Some(Element::Bool) && !matches!(reader, Kind::Weighted(_))
+            }
+            (Brackets::Round, Kind::Boolean) => true,
+            (Brackets::Round, Kind::Soft(_)) => matches!(reader, Kind::Weighted(_)),
+            (Brackets::Round, kind) => kind != reader,
+        }
+    }
+
+    fn tensor_need(&self, model: &Model, id: TensorId) -> Need {
+        let Tensor { kind, facts, .. } = &model[id];
+        let weights = facts.iter().any(|fact| matches!(fact.weight, Some(Number::Real(_))));
+        let definitions = model[id].definitions().map(|definition| self.definition_need(model, *kind, definition));
+        Need::all(definitions).and(Need::fractions(weights || needs_fractions(*kind)))
+    }
+
+    fn definition_need(&self, model: &Model, kind: Kind, definition: &Definition) -> Need {
+        let averages = definition.reducer == Reducer::Average && kind == Kind::Numbers;
+        let function = definition.function.is_some_and(|(function, _)| !function.accepts(Element::I64));
+        let bodies = definition.clauses.iter().map(|clause| self.body_need(model, &clause.body, kind));
+        Need::all(bodies).and(Need::fractions(averages || function || needs_fractions(kind)))
+    }
+
+    fn body_need(&self, model: &Model, body: &Body, reader: Kind) -> Need {
+        let divides = body.terms.iter().flat_map(|term| &term.factors).any(|factor| factor.divides);
+        Need::all(body.factors().map(|node| self.need(model, node, reader))).and(Need::fractions(divides))
+    }
+
+    fn inner_need(&self, model: &Model, node: &Node) -> Need {
+        match node.body() {
+            Some(body) => self.body_need(model, body, Kind::Numbers),
+            None => Need::all(node.children().into_iter().map(|child| self.need(model, child, Kind::Numbers))),
+        }
+    }
+
+    fn need(&self, model: &Model, node: &Node, reader: Kind) -> Need {
+        let is_real = |number: &Number| matches!(number, Number::Real(_));
+        let fractions = match &node.op {
+            _ if self.is_mask(model, node, reader) => return Need::default(),
+            Op::Read(read) | Op::Exists { read, .. } => return Need::of(self.tensors[read.tensor.0]),
+            Op::Index(_) | Op::Locate { .. } => return Need { indices: true, ..Need::default() },
+            Op::Number(number) => is_real(number),
+            Op::Literal { cells, .. } => cells.iter().any(is_real),
+            Op::Random { .. } => true,
+            Op::Power(operands) => !is_square(operands),
+            Op::Apply { function, .. } => !function.accepts(Element::I64),
+            Op::Fold { reducer, .. } => *reducer == Reducer::Average,
+            Op::Text(_) | Op::Size(_) | Op::Compare(..) | Op::Concat { .. } => false,
+        };
+        self.inner_need(model, node).and(Need::fractions(fractions))
+    }
+}
+
+pub fn is_square([_, exponent]: &[Node; 2]) -> bool {
+    matches!(exponent.op, Op::Number(Number::Integer(2)))
+}
+
+fn needs_fractions(kind: Kind) -> bool {
+    matches!(kind, Kind::Boolean | Kind::Soft(_) | Kind::Weighted(Semiring::MaxProduct | Semiring::Log))
+}
