@@ -174,7 +174,7 @@ fn reference<'c>(symbol: &str, interner: Interner<'c>) -> Attribute<'c> {
     unsafe { Attribute::from_raw(mlirFlatSymbolRefAttrGet(interner.raw(), string_ref(symbol))) }
 }
 
-fn referent<'c>(reference: Attribute<'c>, user: Op<'c>) -> Option<Op<'c>> {
+pub(crate) fn referent<'c>(reference: Attribute<'c>, user: Op<'c>) -> Option<Op<'c>> {
     // SAFETY: the attribute's kind is tested first, and its context keeps the name.
     let name =
         reference.is_flat_symbol_ref().then(|| unsafe { text(mlirFlatSymbolRefAttrGetValue(reference.to_raw())) });

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use melior::ir::{Attribute, Location, Module, Type, TypeLike};
 use mlir_sys::*;
 
+use crate::algebra::referent;
 use crate::{Block, Builder, Decode, Diagnostics, Encode, Op, Refusal, TensorType, Value};
 
 pub(crate) const NAME: &str = "tl.name";
@@ -168,6 +169,12 @@ impl<'c> Function<'c> {
     fn set_dictionaries(self, side: Side, dictionaries: Vec<Dictionary<'c>>) {
         let says_something = dictionaries.iter().any(|entries| !entries.is_empty());
         self.0.set_attribute(side.attribute(), &says_something.then_some(dictionaries));
+    }
+}
+
+impl<'c> Decode<'c> for Function<'c> {
+    fn decode(attribute: Attribute<'c>, owner: Op<'c>) -> Result<Self, String> {
+        referent(attribute, owner).and_then(Self::of).ok_or_else(|| format!("names {attribute}, which has no body"))
     }
 }
 

@@ -1,0 +1,69 @@
+//! Decides which tensors are built, and refuses a program that cannot run before any of it does.
+
+use std::collections::HashSet;
+
+use tl_dialect::{Function, Op, OpKind, Refusal, Scalar, TensorType, Value};
+
+/// The cells of all built tensors together.
+const MAX_CELLS: usize = 1 << 28;
+
+/// Whether the op's result is never built, because each user can work from what defines it.
+pub fn is_virtual(op: Op) -> bool {
+    use OpKind::*;
+    let users = || op.result(0).users().into_iter().map(OpKind::of);
+    match OpKind::of(op) {
+        Some(Join(_)) => users().all(|user| matches!(user, Some(Project(_)))),
+        Some(Tuples(_)) => {
+            users().all(|user| matches!(user, Some(Join(_) | Project(_) | Contract(_) | Reduce(_) | Read(_))))
+        }
+        _ => false,
+    }
+}
+
+/// The function that a `func.call` names.
+pub fn callee(call: Op<'_>) -> Result<Function<'_>, Refusal<'_>> {
+    call.decoded("callee")
+        .map_err(|fault| Refusal::new(call, format!("the interpreter cannot run a call that {fault}")))
+}
+
+/// Checks every op that `main` can reach.
+pub fn admit(main: Function<'_>) -> Result<(), Refusal<'_>> {
+    let (mut pending, mut called) = (vec![(main.op(), main.body())], HashSet::from([main]));
+    let mut budget = Budget::default();
+    while let Some((owner, block)) = pending.pop() {
+        budget.spend(owner, block.arguments())?;
+        for op in block.ops() {
+            match (OpKind::of(op), op.name()) {
+                (Some(OpKind::Fixpoint(fixpoint)), _) => pending.push((op, fixpoint.body())),
+                (Some(_), _) | (None, "func.return") => {}
+                (None, "func.call") => {
+                    let function = callee(op)?;
+                    pending.extend(called.insert(function).then(|| (function.op(), function.body())));
+                }
+                (None, name) => return Err(Refusal::new(op, format!("the interpreter cannot run '{name}'"))),
+            }
+            if !is_virtual(op) {
+                budget.spend(op, op.results())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Budget {
+    cells: usize,
+}
+
+impl Budget {
+    fn spend<'c>(&mut self, op: Op<'c>, values: Vec<Value<'c>>) -> Result<(), Refusal<'c>> {
+        for ty in values.into_iter().filter_map(|value| TensorType::from_mlir(value.mlir_type())) {
+            self.cells = self.cells.saturating_add(ty.cells());
+            if self.cells > MAX_CELLS {
+                let limit = format!("{MAX_CELLS} cells ({} GiB)", (MAX_CELLS * size_of::<Scalar>()) >> 30);
+                return Err(Refusal::new(op, format!("{ty} takes the interpreter past its limit of {limit}")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,76 @@
+//! The ops that compute in an algebra without named indices.
+
+use std::collections::BTreeMap;
+
+use itertools::iproduct;
+use tl_dialect::{ClosureOp, ReadOp, Subscripts, TuplesOp, WriteOp};
+
+use crate::admission::is_virtual;
+use crate::algebra::Operations;
+use crate::number::integer;
+use crate::points::{Position, for_each_position};
+use crate::tensor::{Tensor, inside, offset};
+
+fn select(subscripts: &Subscripts, variables: &[usize], shape: &[usize]) -> Option<Position> {
+    inside(shape, subscripts.axes.iter().map(|subscript| subscript.evaluate(variables)))
+}
+
+pub fn read(op: ReadOp, input: &Tensor) -> Tensor {
+    let (subscripts, zero) = (op.subscripts(), Operations::new(op.algebra(), input.ty().element).zero);
+    Tensor::tabulate(op.result().ty(), |variables| {
+        select(&subscripts, variables, &input.ty().shape).map_or(zero, |position| input.at(position))
+    })
+}
+
+pub fn write(op: WriteOp, input: &Tensor) -> Tensor {
+    let (subscripts, ty) = (op.subscripts(), op.result().ty());
+    let algebra = Operations::new(op.algebra(), ty.element);
+    let mut cells = vec![algebra.zero; ty.cells()];
+    for_each_position(&input.ty().shape, |variables| {
+        if let Some(position) = select(&subscripts, variables, &ty.shape) {
+            let cell = &mut cells[offset(&ty.shape, position)];
+            *cell = algebra.add(*cell, input.at(variables.iter().copied()));
+        }
+    });
+    Tensor::new(ty, cells)
+}
+
+pub fn tuples(op: TuplesOp, coordinates: &Tensor, values: Option<&Tensor>) -> Tensor {
+    let ty = op.result().ty();
+    let algebra = Operations::new(op.algebra(), ty.element);
+    let mut cells = BTreeMap::new();
+    for row in 0..coordinates.ty().shape[0] {
+        let row_coordinates = (0..ty.rank()).map(|axis| integer(coordinates.at([row, axis])) as i64);
+        if let Some(position) = inside(&ty.shape, row_coordinates) {
+            let cell = cells.entry(position).or_insert(algebra.zero);
+            *cell = algebra.add(*cell, values.map_or_else(|| algebra.one(), |values| values.at([row])));
+        }
+    }
+    if is_virtual(op.op()) {
+        Tensor::listed(ty, cells, algebra.zero)
+    } else {
+        Tensor::tabulate(ty, |position| cells.get(position).copied().unwrap_or(algebra.zero))
+    }
+}
+
+/// Floyd and Warshall's algorithm, which is right as long as no cycle improves on the one.
+pub fn closure(op: ClosureOp, input: &Tensor) -> Vec<Tensor> {
+    let (ty, algebra) = (input.ty(), Operations::new(op.algebra(), input.ty().element));
+    let size = ty.shape[ty.rank() - 1];
+    let mut cells: Vec<_> = input.cells().iter().map(|&cell| algebra.read(cell)).collect();
+    let mut settled = true;
+    for paths in cells.chunks_mut((size * size).max(1)) {
+        for (via, from) in iproduct!(0..size, 0..size) {
+            let first_leg = paths[from * size + via];
+            if first_leg != algebra.zero {
+                for to in 0..size {
+                    let detour = algebra.multiply(first_leg, paths[via * size + to]);
+                    paths[from * size + to] = algebra.add(paths[from * size + to], detour);
+                }
+            }
+        }
+        settled &= paths.iter().step_by(size + 1).all(|&cycle| algebra.add(algebra.one(), cycle) == algebra.one());
+    }
+    settled &= !cells.iter().any(|&cell| algebra.is_spoilt(cell));
+    vec![Tensor::new(ty.clone(), cells), Tensor::flag(settled)]
+}

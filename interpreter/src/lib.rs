@@ -1,0 +1,75 @@
+//! The plain meaning of each `tl` op, in obvious loops.
+//!
+//! This is the reference against which the passes are tested, so it shares no code with them. Its
+//! one concession to speed is that a sum skips the terms that are known to be zero.
+//!
+//! ```
+//! use tl_dialect::{Element, Literal, TensorType};
+//!
+//! let source = "func.func @main(%x: tensor<3xf32>) -> tensor<f32> {
+//!   %best = tl.project max_plus %x[i] -> [] : tensor<3xf32> -> tensor<f32>
+//!   return %best : tensor<f32>
+//! }";
+//! let context = tl_dialect::context();
+//! let module = tl_dialect::parse(&context, source.as_bytes(), "best.mlir")?;
+//! let scores = Literal::new(TensorType::new([3], Element::F32), [-3.0, -1.0, -2.0]);
+//!
+//! let results = tl_interpreter::run(&module, &[scores])?;
+//! assert_eq!(results, [Literal::splat(TensorType::scalar(Element::F32), -1.0)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod admission;
+mod algebra;
+mod algebraic;
+mod contraction;
+mod fixpoint;
+mod machine;
+mod nonlinearity;
+mod number;
+mod points;
+mod region;
+mod shape;
+mod tensor;
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use melior::ir::Module;
+use tl_dialect::{Diagnostics, Function, Literal, Refusal, Side};
+
+use crate::machine::Machine;
+use crate::tensor::Tensor;
+
+/// Why the interpreter cannot run a module, and at which op.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(pub Diagnostics);
+
+impl From<Refusal<'_>> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal.into())
+    }
+}
+
+/// Runs `@main` of a verified module, and gives all its results, those with `tl.check` included.
+///
+/// # Errors
+///
+/// If the inputs are not of the arguments' types, if the program has an op of another dialect than
+/// `tl` and `func`, if its tensors have more than 2^28 cells in all, or if calls nest over 64 deep.
+pub fn run(module: &Module, inputs: &[Literal]) -> Result<Vec<Literal>, Error> {
+    let main = Function::main(module)?;
+    let ports = main.ports(Side::Arguments)?;
+    let (expected, given) = (ports.iter().map(|port| &port.ty), inputs.iter().map(Literal::ty));
+    if !expected.clone().eq(given.clone()) {
+        let message = format!("@main takes ({}), but is given ({})", expected.format(", "), given.format(", "));
+        return Err(Refusal::new(main.op(), message).into());
+    }
+    admission::admit(main)?;
+    let arguments = inputs.iter().map(|input| Rc::new(Tensor::from(input))).collect();
+    let results = Machine::default().run(main.body(), arguments)?;
+    Ok(results.iter().map(|result| Literal::new(result.ty().clone(), result.cells().iter().copied())).collect())
+}

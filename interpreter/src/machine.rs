@@ -1,0 +1,134 @@
+//! Runs the ops of a block in order.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use itertools::{Itertools, izip};
+use tl_dialect::{Block, Indexed, JoinOp, Op, OpKind, ProjectOp, Refusal, Scalar, Value};
+
+use crate::admission::{callee, is_virtual};
+use crate::algebra::Operations;
+use crate::contraction::Space;
+use crate::region::Region;
+use crate::tensor::Tensor;
+use crate::{algebraic, fixpoint, nonlinearity, number, shape};
+
+const MAX_CALL_DEPTH: usize = 64;
+
+type Outcome<'c> = Result<Vec<Rc<Tensor>>, Refusal<'c>>;
+
+/// The latest tensor of each value.
+#[derive(Default)]
+pub struct Machine<'c> {
+    tensors: HashMap<Value<'c>, Rc<Tensor>>,
+    call_depth: usize,
+}
+
+impl<'c> Machine<'c> {
+    /// What an admitted block yields.
+    pub fn run(&mut self, block: Block<'c>, arguments: Vec<Rc<Tensor>>) -> Outcome<'c> {
+        self.tensors.extend(block.arguments().into_iter().zip(arguments));
+        for op in block.ops() {
+            let results = match OpKind::of(op) {
+                Some(OpKind::Fixpoint(own)) => {
+                    fixpoint::run(own, self.all(op.operands()), |states| self.run(own.body(), states))?
+                }
+                Some(kind) => self.evaluate(op, kind).into_iter().map(Rc::new).collect(),
+                None if op.name() == "func.call" => self.call(op)?,
+                None => Vec::new(),
+            };
+            self.tensors.extend(op.results().into_iter().zip(results));
+        }
+        Ok(self.all(block.yielded()))
+    }
+
+    fn call(&mut self, op: Op<'c>) -> Outcome<'c> {
+        if self.call_depth == MAX_CALL_DEPTH {
+            return Err(Refusal::new(op, format!("calls nest more than {MAX_CALL_DEPTH} deep")));
+        }
+        self.call_depth += 1;
+        let results = self.run(callee(op)?.body(), self.all(op.operands()));
+        self.call_depth -= 1;
+        results
+    }
+
+    fn evaluate(&self, op: Op<'c>, kind: OpKind<'c>) -> Vec<Tensor> {
+        use OpKind::*;
+        let types = op.results().into_iter().map(Value::ty).collect_vec();
+        let ty = || types[0].clone();
+        let input = |position| &*self.tensors[&op.operand(position)];
+        let inputs = || (0..op.operands().len()).map(input).collect_vec();
+        let cells = |position| input(position).cells().iter().copied();
+        let pairwise = |function: &dyn Fn(Scalar, Scalar) -> Scalar| {
+            Tensor::new(ty(), cells(0).zip(cells(1)).map(|(a, b)| function(a, b)))
+        };
+        vec![match kind {
+            Zero(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).zero),
+            One(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).one()),
+            Add(op) => {
+                let algebra = Operations::new(op.algebra(), ty().element);
+                pairwise(&|a, b| algebra.add(a, b))
+            }
+            Join(_) if is_virtual(op) => return Vec::new(),
+            Join(op) => self.space(op.operands()).join(op.multiplication(), &op.result_indices(), ty()),
+            Project(op) => self.project(op),
+            Contract(op) => {
+                self.space(op.operands()).contract(op.multiplication(), op.addition(), &op.result_indices(), ty())
+            }
+            Reduce(op) => {
+                return self.space(op.operands()).reduce(op.reducer(), op.guarded(), &op.result_indices(), &types);
+            }
+            Read(op) => algebraic::read(op, input(0)),
+            Write(op) => algebraic::write(op, input(0)),
+            Tuples(op) => algebraic::tuples(op, input(0), op.values().map(|_| input(1))),
+            Closure(op) => return algebraic::closure(op, input(0)),
+            Nonlinearity(op) => nonlinearity::apply(op.function(), op.axis(), input(0)),
+            Not(_) => Tensor::new(ty(), cells(0).map(|cell| (cell == false.into()).into())),
+            Arithmetic(op) => {
+                let function = op.function();
+                pairwise(&|a, b| number::arithmetic(function, a, b))
+            }
+            Compare(op) => {
+                let comparison = op.comparison();
+                pairwise(&|a, b| number::compare(comparison, a, b).into())
+            }
+            Select(_) => {
+                let choose = |(condition, on_true, on_false)| if condition == true.into() { on_true } else { on_false };
+                Tensor::new(ty(), izip!(cells(0), cells(1), cells(2)).map(choose))
+            }
+            Map(op) => {
+                let (body, inputs) = (Region::new(op.body()), inputs());
+                let apply = |place: usize| body.apply(&inputs.iter().map(|input| input.cells()[place]).collect_vec());
+                return Tensor::unzip(&types, &(0..ty().cells()).map(apply).collect_vec());
+            }
+            Convert(_) | Reshape(_) => Tensor::new(ty(), cells(0)),
+            Constant(op) => Tensor::from(&op.value()),
+            Iota(op) => shape::iota(op.axis(), ty()),
+            Random(_) => shape::random(input(0), ty()),
+            Concat(op) => shape::concat(&inputs(), op.axis(), ty()),
+            Pack(_) => shape::pack(input(0), ty()),
+            Unpack(_) => shape::unpack(input(0), ty()),
+            Fixpoint(_) | Yield(_) | Semiring(_) | Reducer(_) => return Vec::new(),
+        }]
+    }
+
+    fn project(&self, op: ProjectOp<'c>) -> Tensor {
+        let (result, ty) = (op.result_indices(), op.result().ty());
+        let Some(join) = JoinOp::defining(op.input()).filter(|join| is_virtual(join.op())) else {
+            return self.space(vec![op.operand()]).project(op.algebra(), &result, ty);
+        };
+        // The two ops may give different names to an axis of the joint tensor.
+        let renamed: HashMap<_, _> = join.result_indices().into_iter().zip(op.input_indices()).collect();
+        let mut operands = join.operands();
+        operands.iter_mut().flat_map(|operand| &mut operand.indices).for_each(|index| *index = renamed[index]);
+        self.space(operands).contract(join.multiplication(), op.algebra(), &result, ty)
+    }
+
+    fn space(&self, operands: Vec<Indexed<'c>>) -> Space<'c> {
+        Space::new(operands.into_iter().map(|operand| (self.tensors[&operand.value].clone(), operand.indices)))
+    }
+
+    fn all(&self, values: Vec<Value<'c>>) -> Vec<Rc<Tensor>> {
+        values.iter().map(|value| self.tensors[value].clone()).collect()
+    }
+}

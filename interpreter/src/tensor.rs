@@ -1,0 +1,117 @@
+//! Tensors as the interpreter holds them.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use tl_dialect::{Literal, Scalar, TensorType};
+
+use crate::points::{Position, for_each_position};
+
+/// A tensor whose cells are each exactly a value of its element type.
+pub struct Tensor {
+    ty: TensorType,
+    storage: Storage,
+    /// The last answer of [`Self::support`], since a fixpoint asks about its inputs in each sweep.
+    support: RefCell<Option<(Scalar, Rc<[Position]>)>>,
+}
+
+enum Storage {
+    /// Every cell, in row-major order.
+    Built(Vec<Scalar>),
+    /// Some cells, and the value of all others.
+    Listed { cells: BTreeMap<Position, Scalar>, rest: Scalar },
+}
+
+impl Tensor {
+    /// Converts a value for each cell, in row-major order.
+    pub fn new(ty: TensorType, cells: impl IntoIterator<Item = Scalar>) -> Self {
+        let storage = Storage::Built(cells.into_iter().map(|cell| cell.convert(ty.element)).collect());
+        Self { ty, storage, support: RefCell::default() }
+    }
+
+    pub fn filled(ty: TensorType, cell: Scalar) -> Self {
+        let cells = std::iter::repeat_n(cell, ty.cells());
+        Self::new(ty, cells)
+    }
+
+    pub fn tabulate(ty: TensorType, mut cell: impl FnMut(&[usize]) -> Scalar) -> Self {
+        let mut cells = Vec::with_capacity(ty.cells());
+        for_each_position(&ty.shape, |position| cells.push(cell(position)));
+        Self::new(ty, cells)
+    }
+
+    pub fn listed(ty: TensorType, mut cells: BTreeMap<Position, Scalar>, rest: Scalar) -> Self {
+        cells.values_mut().for_each(|cell| *cell = cell.convert(ty.element));
+        Self { ty, storage: Storage::Listed { cells, rest }, support: RefCell::default() }
+    }
+
+    /// A tensor for each type, given for each cell the values of them all.
+    pub fn unzip(types: &[TensorType], cells: &[Vec<Scalar>]) -> Vec<Self> {
+        types.iter().enumerate().map(|(which, ty)| Self::new(ty.clone(), cells.iter().map(|all| all[which]))).collect()
+    }
+
+    pub fn flag(holds: bool) -> Self {
+        Self::new(TensorType::scalar(tl_dialect::Element::Bool), [holds.into()])
+    }
+
+    pub fn ty(&self) -> &TensorType {
+        &self.ty
+    }
+
+    /// Every cell in row-major order. Only the users of a virtual tensor ever see one that is listed.
+    pub fn cells(&self) -> &[Scalar] {
+        match &self.storage {
+            Storage::Built(cells) => cells,
+            Storage::Listed { .. } => unreachable!("a virtual tensor is read by position"),
+        }
+    }
+
+    pub fn at(&self, position: impl IntoIterator<Item = usize>) -> Scalar {
+        match &self.storage {
+            Storage::Built(cells) => cells[offset(&self.ty.shape, position)],
+            Storage::Listed { cells, rest } => *cells.get(&Position::from_iter(position)).unwrap_or(rest),
+        }
+    }
+
+    /// The positions of the cells that are not `zero`, unless they are too many to list.
+    pub fn support(&self, zero: Scalar) -> Option<Rc<[Position]>> {
+        let mut known = self.support.borrow_mut();
+        if known.as_ref().is_none_or(|(asked, _)| *asked != zero) {
+            *known = Some((zero, self.find_support(zero)?.into()));
+        }
+        known.as_ref().map(|(_, positions)| positions.clone())
+    }
+
+    fn find_support(&self, zero: Scalar) -> Option<Vec<Position>> {
+        match &self.storage {
+            Storage::Built(cells) => {
+                let (mut found, mut cells) = (Vec::new(), cells.iter());
+                for_each_position(&self.ty.shape, |position| {
+                    if cells.next() != Some(&zero) {
+                        found.push(position.to_vec());
+                    }
+                });
+                Some(found)
+            }
+            Storage::Listed { cells, rest } => (*rest == zero)
+                .then(|| cells.iter().filter(|(_, cell)| **cell != zero).map(|(at, _)| at.clone()).collect()),
+        }
+    }
+}
+
+impl From<&Literal> for Tensor {
+    fn from(literal: &Literal) -> Self {
+        Self::new(literal.ty().clone(), literal.cells())
+    }
+}
+
+/// The place of a position in row-major order.
+pub fn offset(shape: &[usize], position: impl IntoIterator<Item = usize>) -> usize {
+    shape.iter().zip(position).fold(0, |offset, (size, at)| offset * size + at)
+}
+
+/// The position with these coordinates, if each lies within its axis.
+pub fn inside(shape: &[usize], coordinates: impl IntoIterator<Item = i64>) -> Option<Position> {
+    shape.iter().zip(coordinates).map(|(&size, at)| usize::try_from(at).ok().filter(|&at| at < size)).collect()
+}
