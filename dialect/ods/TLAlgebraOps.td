@@ -156,7 +156,8 @@ def TL_TuplesOp : TL_Op<"tuples", [Pure]> {
   let description = [{
     The result starts as zeros, and for each row of `coordinates` the matching value is added, in
     the algebra, to that cell. Without `values`, each row adds one. A row with a coordinate outside
-    its axis is dropped, so a list can be padded to a fixed length.
+    its axis is dropped, so a list can be padded to a fixed length. `sorted` promises that the rows
+    within the axes are in lexicographic order, no two alike, and ahead of all the other rows.
 
     ```mlir
     %edge = tl.tuples boolean %pairs : tensor<9x2xi32> -> tensor<4x4xi1>
@@ -168,10 +169,10 @@ def TL_TuplesOp : TL_Op<"tuples", [Pure]> {
     - `tuples_c3`: without `values`, the algebra is a semiring.
   }];
   let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$coordinates,
-                       Optional<AnyRankedTensor>:$values);
+                       Optional<AnyRankedTensor>:$values, UnitAttr:$sorted);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
-    custom<Algebra>($algebra) $coordinates (`,` $values^)? attr-dict
+    custom<Algebra>($algebra) (`sorted` $sorted^)? $coordinates (`,` $values^)? attr-dict
     `:` type($coordinates) (`,` type($values)^)? `->` type($result)
   }];
 }

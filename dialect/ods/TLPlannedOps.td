@@ -52,6 +52,65 @@ def TL_ClosureOp : TL_Op<"closure", [Pure, AllTypesMatch<["input", "result"]>]> 
   }];
 }
 
+def TL_GatherOp : TL_Op<"gather", [Pure]> {
+  let summary = "The rows of a tensor at some coordinates";
+  let description = [{
+    Row `r` of the result is the part of the operand whose first axes are at row `r` of
+    `coordinates`. A coordinate outside its axis counts as the nearest one inside.
+
+    ```mlir
+    %sent = tl.gather %features at %sources : tensor<4x8xf32>, tensor<9x1xi32> -> tensor<9x8xf32>
+    ```
+
+    - `gather_c1`: `coordinates` is a matrix of `i32` with a column for each of some first axes of
+      the operand, and the result has a row for each of its rows, then the operand's other axes.
+    - `gather_c2`: none of those first axes is empty.
+  }];
+  let arguments = (ins AnyRankedTensor:$input, AnyRankedTensor:$coordinates);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $input `at` $coordinates attr-dict `:` type($input) `,` type($coordinates) `->` type($result)
+  }];
+}
+
+def TL_ScatterOp : TL_Op<"scatter", [Pure]> {
+  let summary = "Adds rows into a tensor at some coordinates";
+  let description = [{
+    The result starts as zeros, and row `r` of the operand is added, in the algebra, to the part
+    whose first axes are at row `r` of `coordinates`. A row with a coordinate outside its axis is
+    dropped.
+
+    ```mlir
+    %sums = tl.scatter real %sent at %targets : tensor<9x8xf32>, tensor<9x1xi32> -> tensor<4x8xf32>
+    ```
+
+    - `scatter_c1`: the operand has the type of the `tl.gather` of the result at the coordinates.
+  }];
+  let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$input, AnyRankedTensor:$coordinates);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    custom<Algebra>($algebra) $input `at` $coordinates attr-dict
+    `:` type($input) `,` type($coordinates) `->` type($result)
+  }];
+}
+
+def TL_DistinctOp : TL_Op<"distinct", [Pure, AllTypesMatch<["input", "result"]>]> {
+  let summary = "Sorts coordinates and blanks their repeats";
+  let description = [{
+    The rows in lexicographic order, with -1 in every column of a row that equals the one before.
+    It lets a sum count each fact of a relation once.
+
+    ```mlir
+    %once = tl.distinct %pairs : tensor<9x2xi32>
+    ```
+
+    - `distinct_c1`: the operand is a matrix of `i32` with a column.
+  }];
+  let arguments = (ins AnyRankedTensor:$input);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
 def TL_PackOp : TL_Op<"pack", [Pure]> {
   let summary = "Packs a relation 32 cells to a word";
   let description = [{

@@ -78,7 +78,7 @@ impl<'c> Builder<'c> {
         values: Option<Value<'c>>,
         ty: &TensorType,
     ) -> Value<'c> {
-        TuplesOp::create(self, algebra, coordinates, values, ty).result()
+        TuplesOp::create(self, algebra, coordinates, values, false, ty).result()
     }
 
     /// `tl.fixpoint` over states with their initial values. The caller fills the body, and ends it

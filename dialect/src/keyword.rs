@@ -61,6 +61,9 @@ keywords! {
     /// A comparison of `tl.compare`.
     Comparison, "comparison" { Eq, Ne, Lt, Le, Gt, Ge }
 
+    /// How an op holds the relations that it computes on. It never changes what the op means.
+    Form, "form" { Dense, Packed }
+
     /// A property of an algebra that a rewrite may rely on.
     Law, "law" {
         /// `a b = b a`
@@ -71,6 +74,16 @@ keywords! {
         Idempotent,
         /// `1 + a = 1`
         Absorptive,
+    }
+}
+
+impl Form {
+    /// The attribute that gives an op's form.
+    pub const ATTRIBUTE: &str = "tl.form";
+
+    /// The form that has been chosen for an op.
+    pub fn of(op: Op) -> Self {
+        op.decoded(Self::ATTRIBUTE).unwrap_or(Self::Dense)
     }
 }
 

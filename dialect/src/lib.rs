@@ -43,7 +43,7 @@ pub use diagnostic::{Diagnostic, Diagnostics, Place, Refusal, Severity, name_in,
 pub use element::Element;
 pub use function::{FORMAT_VERSION, Function, Port, Side, Signature};
 pub use ir::{Block, Builder, Decode, DenseArray, DialectAttribute, Encode, Flag, Interner, Op, OpBuilder, Value};
-pub use keyword::{Arithmetic, Comparison, Law, Nonlinearity};
+pub use keyword::{Arithmetic, Comparison, Form, Law, Nonlinearity};
 pub use literal::Literal;
 pub use module::{clone_module, context, insert_dialects, parse, to_bytecode, to_text, verify};
 pub use pass::{DialectCallback, Pass, PassOption, Pipeline, PluginInfo, opt_main};

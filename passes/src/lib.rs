@@ -4,8 +4,12 @@
 
 #![forbid(unsafe_code)]
 
+mod fuse_joins;
+mod indices;
 mod options;
 mod pipeline;
+mod settings;
+mod simplify;
 
 pub use options::{Options, Target};
 pub use pipeline::{lower, register};

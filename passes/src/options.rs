@@ -38,6 +38,9 @@ pub(crate) const OPTIMIZE: PassOption =
 pub(crate) const PACK_SIGNATURE: PassOption =
     PassOption { name: "pack-signature", summary: "Take and give relations as packed words", initial: "false" };
 
+pub(crate) const REMARKS: PassOption =
+    PassOption { name: "remarks", summary: "Report each choice as a remark", initial: "false" };
+
 pub(crate) fn parse_target(text: &str) -> Result<Target, String> {
     text.parse().map_err(|_| format!("the option 'target' is cpu or gpu, not '{text}'"))
 }

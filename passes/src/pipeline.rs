@@ -2,34 +2,51 @@
 
 use std::sync::Once;
 
+use itertools::Itertools;
 use melior::Context;
 use melior::ir::Module;
 use melior::pass::PassManager;
 use tl_dialect::{Diagnostic, Diagnostics, Pass, Pipeline};
 
-use crate::options::{OPTIMIZE, Options, PACK_SIGNATURE, TARGET, parse_flag, parse_target};
+use crate::options::{OPTIMIZE, Options, PACK_SIGNATURE, REMARKS, TARGET, parse_flag, parse_target};
+use crate::*;
 
-static PASSES: &[&Pass] = &[];
+/// When a step of the pipeline runs.
+#[derive(Clone, Copy)]
+enum When {
+    Always,
+    Optimizing,
+}
+
+static STEPS: &[(&Pass, When)] = &[(&fuse_joins::PASS, When::Always), (&simplify::PASS, When::Optimizing)];
 
 static PIPELINE: Pipeline = Pipeline {
     argument: "lower-tl-to-stablehlo",
     summary: "Plan the tl ops and lower them to StableHLO",
-    options: &[TARGET, OPTIMIZE, PACK_SIGNATURE],
+    options: &[TARGET, OPTIMIZE, PACK_SIGNATURE, REMARKS],
     expand: |values| {
         let (optimize, pack_signature) = (parse_flag(OPTIMIZE, values[1])?, parse_flag(PACK_SIGNATURE, values[2])?);
-        Ok(steps(&Options { target: parse_target(values[0])?, optimize, pack_signature }))
+        Ok(steps(
+            &Options { target: parse_target(values[0])?, optimize, pack_signature },
+            parse_flag(REMARKS, values[3])?,
+        ))
     },
 };
 
-fn steps(_: &Options) -> String {
-    String::new()
+fn steps(options: &Options, remarks: bool) -> String {
+    let runs = |when| match when {
+        When::Always => true,
+        When::Optimizing => options.optimize,
+    };
+    let passes = STEPS.iter().filter(|&&(_, when)| runs(when));
+    passes.map(|(pass, _)| format!("{}{{target={} remarks={remarks}}}", pass.argument, options.target)).join(",")
 }
 
 /// Adds each pass, and the pipeline `lower-tl-to-stablehlo`, to MLIR's global registry.
 pub fn register() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        PASSES.iter().for_each(|pass| pass.register());
+        STEPS.iter().map(|(pass, _)| pass).unique_by(|pass| pass.argument).for_each(|pass| pass.register());
         PIPELINE.register();
     });
 }
@@ -39,7 +56,10 @@ pub fn lower(context: &Context, module: &mut Module, options: &Options) -> Resul
     register();
     tl_dialect::verify(context, module)?;
     let manager = PassManager::new(context);
-    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &format!("any({})", steps(options)))
-        .expect("the steps are registered passes");
+    melior::utility::parse_pass_pipeline(
+        manager.as_operation_pass_manager(),
+        &format!("any({})", steps(options, true)),
+    )
+    .expect("the steps are registered passes");
     Diagnostics::capture(context, || manager.run(module).ok()).map(|((), remarks)| remarks)
 }

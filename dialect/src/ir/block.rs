@@ -29,8 +29,12 @@ impl<'c> Block<'c> {
 
     /// The ops that the block holds now, in order.
     pub fn ops(self) -> Vec<Op<'c>> {
+        successors(self.first_op(), |op| op.next()).collect()
+    }
+
+    pub(super) fn first_op(self) -> Option<Op<'c>> {
         // SAFETY: the block is alive.
-        successors(Op::from_nullable(unsafe { mlirBlockGetFirstOperation(self.0) }), |op| op.next()).collect()
+        Op::from_nullable(unsafe { mlirBlockGetFirstOperation(self.0) })
     }
 
     /// The last op, if it is a terminator.

@@ -20,6 +20,13 @@ impl<'c> Builder<'c> {
         Self { block: op.parent_block().expect("the op lies in a block"), before: Some(op), location: op.location() }
     }
 
+    /// Inserts just after the definition of a value, with its location.
+    pub fn after(value: Value<'c>) -> Self {
+        let block = value.block();
+        let before = value.definition().map_or_else(|| block.first_op(), Op::next);
+        Self { block, before, location: value.location() }
+    }
+
     /// Appends to a block, with the location of the block's op.
     pub fn at_end(block: Block<'c>) -> Self {
         Self { block, before: None, location: block.parent().location() }

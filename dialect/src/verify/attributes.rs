@@ -4,9 +4,12 @@ use melior::ir::{Attribute, Type};
 
 use super::{Check, require};
 use crate::function::{CHECK, NAME, PACKED, VERSION};
-use crate::{Decode, Element, FORMAT_VERSION, Op, Side, TensorType, WORD_BITS};
+use crate::{Decode, Element, FORMAT_VERSION, Form, Op, OpKind, Side, TensorType, WORD_BITS};
 
 pub fn operation_attribute<'c>(op: Op<'c>, name: &str, value: Attribute<'c>) -> Check {
+    if name == Form::ATTRIBUTE && OpKind::of(op).is_some() {
+        return Form::decode(value, op).map(drop);
+    }
     require!(name == VERSION && op.name() == "builtin.module", "attribute_c1", "cannot have the attribute '{name}'");
     let known = usize::decode(value, op).is_ok_and(|version| (1..=FORMAT_VERSION).contains(&version));
     require!(known, "version_c1", "has format version {value}, but this tl reads versions up to {FORMAT_VERSION}");

@@ -4,6 +4,7 @@ mod algebraic;
 mod attributes;
 mod cellwise;
 mod regions;
+mod rows;
 
 use std::collections::HashMap;
 
@@ -44,6 +45,9 @@ pub fn operation(op: Op) -> Check {
         Read => algebraic::read,
         Write => algebraic::write,
         Tuples => algebraic::tuples,
+        Gather => rows::gather,
+        Scatter => rows::scatter,
+        Distinct => rows::distinct,
         Closure => algebraic::closure,
         Nonlinearity => cellwise::nonlinearity,
         Not => cellwise::not,

@@ -1,0 +1,31 @@
+//! Lists of index names.
+
+use itertools::Itertools;
+use tl_dialect::{Index, Indexed, Interner};
+
+/// The indices of some operands, each once, in the order in which they first occur.
+pub fn indices_of<'c>(operands: &[Indexed<'c>]) -> Vec<Index<'c>> {
+    operands.iter().flat_map(|operand| &operand.indices).copied().unique().collect()
+}
+
+/// Those of `indices` that are among `others`.
+pub fn among<'c>(indices: &[Index<'c>], others: &[Index<'c>]) -> Vec<Index<'c>> {
+    indices.iter().copied().filter(|index| others.contains(index)).collect()
+}
+
+/// Those of `indices` that are not among `others`.
+pub fn without<'c>(indices: &[Index<'c>], others: &[Index<'c>]) -> Vec<Index<'c>> {
+    indices.iter().copied().filter(|index| !others.contains(index)).collect()
+}
+
+/// Where each of `indices` is within a list that has them all.
+pub fn positions(indices: &[Index], within: &[Index]) -> Vec<usize> {
+    let position = |index| within.iter().position(|own| own == index).expect("the list has the index");
+    indices.iter().map(position).collect()
+}
+
+/// A name like `hint` that is not among `taken`.
+pub fn fresh<'c>(interner: Interner<'c>, hint: &str, taken: &[Index<'c>]) -> Index<'c> {
+    let mut names = std::iter::once(hint.to_owned()).chain((1..).map(|number| format!("{hint}{number}")));
+    interner.intern(&names.find(|name| !taken.contains(&name.as_str())).expect("the names never run out"))
+}

@@ -1,0 +1,56 @@
+//! What every pass is told, and how it reports its choices.
+
+use std::fmt::Display;
+
+use tl_dialect::{Op, Refusal};
+
+use crate::options::{REMARKS, Target, parse_flag, parse_target};
+
+/// Nothing, or why a pass cannot go on.
+pub type Outcome<'c, T = ()> = Result<T, Refusal<'c>>;
+
+/// The options that all passes share.
+pub struct Settings {
+    pub target: Target,
+    remarks: bool,
+}
+
+/// What a remark is about. It starts with this word and a colon.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Topic {
+    /// How something will be computed.
+    Plan,
+    /// How a tensor will be held.
+    Form,
+    /// Estimated work and memory.
+    Cost,
+    /// Why a faster plan does not apply.
+    Missed,
+}
+
+impl Settings {
+    pub fn parse<'c>(module: Op<'c>, values: &[&str]) -> Outcome<'c, Self> {
+        let parse = || Ok(Self { target: parse_target(values[0])?, remarks: parse_flag(REMARKS, values[1])? });
+        parse().map_err(|message: String| Refusal::new(module, message))
+    }
+
+    pub fn remark(&self, op: Op, topic: Topic, text: impl Display) {
+        if self.remarks {
+            tl_dialect::remark(op.location(), &format!("{topic}: {text}"));
+        }
+    }
+}
+
+/// Defines a module's `PASS` from its flag, its summary and a `fn(Op, &Settings) -> Outcome`.
+macro_rules! pass {
+    ($argument:literal, $summary:literal, $run:expr) => {
+        pub static PASS: tl_dialect::Pass = tl_dialect::Pass {
+            argument: $argument,
+            summary: $summary,
+            options: &[$crate::options::TARGET, $crate::options::REMARKS],
+            run: |module, values| $run(module, &$crate::settings::Settings::parse(module, values)?),
+        };
+    };
+}
+pub(crate) use pass;

@@ -1,0 +1,99 @@
+//! Folds, shares, hoists and drops `tl` ops.
+//!
+//! MLIR's own `canonicalize` and `cse` would also rewrite the foreign ops, which we leave as they are.
+
+mod folds;
+mod states;
+
+use std::collections::HashMap;
+
+use melior::ir::{Attribute, Type};
+use tl_dialect::*;
+
+use crate::settings::{Outcome, Settings, pass};
+
+pass!("tl-simplify", "Fold, share, hoist and drop tl ops", run);
+
+fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
+    for block in module.blocks() {
+        drop_unused(block);
+        simplify(block);
+        drop_unused(block);
+    }
+    Ok(())
+}
+
+/// Whether an op is ours and does nothing but give its results.
+fn is_pure(op: Op) -> bool {
+    let is_ours = |op: &Op| OpKind::of(*op).is_some() || ScalarOp::of(*op).is_some();
+    OpKind::of(op).is_some() && !op.results().is_empty() && op.descendants().iter().all(is_ours)
+}
+
+fn drop_unused(block: Block) {
+    for op in block.ops().into_iter().rev() {
+        if !op.is_used() && is_pure(op) {
+            op.erase();
+        } else {
+            op.blocks().into_iter().for_each(drop_unused);
+        }
+    }
+}
+
+type Identity<'c> = (&'c str, Vec<Value<'c>>, Vec<(&'c str, Attribute<'c>)>, Vec<Type<'c>>);
+
+/// The ops of one block that have been seen, by what they compute.
+#[derive(Default)]
+struct Seen<'c>(HashMap<Identity<'c>, Op<'c>>);
+
+impl<'c> Seen<'c> {
+    fn share(&mut self, op: Op<'c>) {
+        if is_pure(op) && op.blocks().is_empty() {
+            let types = op.results().iter().map(|result| result.mlir_type()).collect();
+            let first = *self.0.entry((op.name(), op.operands(), op.attributes(), types)).or_insert(op);
+            if first != op {
+                replace(op, &first.results());
+            }
+        }
+    }
+}
+
+/// Replaces an op, and hands the name of the relation that it defines to a nameless successor.
+fn replace<'c>(op: Op<'c>, values: &[Value<'c>]) {
+    if let [value] = values
+        && let Some(successor) = value.definition().filter(|&successor| OpKind::of(successor).is_some())
+        && name_in(op.location()).is_some()
+        && name_in(successor.location()).is_none()
+    {
+        successor.set_location(op.location());
+    }
+    op.replace_with(values);
+}
+
+fn simplify(block: Block) {
+    let mut seen = Seen::default();
+    for op in block.ops() {
+        op.blocks().into_iter().for_each(simplify);
+        if let Some(value) = folds::fold(op) {
+            replace(op, &[value]);
+            if let Some(folded) = value.definition().filter(|_| value.block() == block) {
+                seen.share(folded);
+            }
+        } else if OpKind::of(op).is_some() && !op.results().is_empty() && MapOp::of(op).is_none() {
+            hoist_invariants(op).into_iter().for_each(|hoisted| seen.share(hoisted));
+            match FixpointOp::of(op) {
+                Some(fixpoint) => states::drop_unneeded(fixpoint),
+                None => seen.share(op),
+            }
+        }
+    }
+}
+
+/// Moves ahead of a loop what its body computes from outer values alone.
+fn hoist_invariants(owner: Op) -> Vec<Op> {
+    let is_invariant = |op: Op| {
+        let mut used = op.descendants().into_iter().chain([op]).flat_map(Op::operands);
+        is_pure(op) && used.all(|value| value.is_inside(op) || !value.is_inside(owner))
+    };
+    let body = owner.blocks().into_iter().flat_map(Block::ops);
+    body.filter(|&op| is_invariant(op)).inspect(|op| op.move_before(owner)).collect()
+}
