@@ -38,6 +38,7 @@ pub enum Data {
 
 /// An input as the emitted function takes it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Argument {
     /// Its name in the program.
     pub name: String,
@@ -65,6 +66,7 @@ pub enum Layout {
 
 /// A result of the emitted function.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Output {
     /// The name of its tensor. Later queries of one tensor `R` are named `R.2`, `R.3` and so on.
     pub name: String,

@@ -12,6 +12,9 @@ use crate::{
 
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
+/// Longer source lines would bury the message.
+const SHOWN_BYTES: usize = 2000;
+
 /// A mistake, not yet joined with the texts that its spans refer to.
 #[derive(Clone, Debug)]
 pub(crate) struct Diagnostic {
@@ -74,10 +77,12 @@ impl Error {
     /// The whole report, with source lines, notes and advice.
     pub fn render(&self, color: bool) -> String {
         let Diagnostic { message, labels, help, .. } = &*self.diagnostic;
+        if labels.iter().zip(&self.sources).any(|((span, _), source)| source.lines_of(*span).len() > SHOWN_BYTES) {
+            return self.brief();
+        }
         let place = |label: usize| (self.sources[label].name.clone(), labels[label].0.bytes());
         let config = Config::default().with_color(color).with_index_type(IndexType::Byte);
-        let mut report =
-            Report::build(ReportKind::Custom("error", Color::Red), place(0)).with_config(config).with_message(message);
+        let mut report = Report::build(ReportKind::Error, place(0)).with_config(config).with_message(message);
         for (order, label) in (0..labels.len()).sorted_by_key(|&label| labels[label].0).enumerate() {
             let tint = if label == 0 { Color::Red } else { Color::Blue };
             report.add_label(
@@ -88,9 +93,15 @@ impl Error {
         let texts = self.sources.iter().map(|source| (source.name.clone(), printable(&source.text)));
         let mut bytes = Vec::new();
         match report.finish().write(ariadne::sources(texts), &mut bytes) {
-            Ok(()) => String::from_utf8_lossy(&bytes).into_owned(),
-            Err(_) => format!("{self}\n"),
+            // A custom kind of report would be coloured whatever the configuration says.
+            Ok(()) => String::from_utf8_lossy(&bytes).replacen("Error", "error", 1),
+            Err(_) => self.brief(),
         }
+    }
+
+    fn brief(&self) -> String {
+        let help = self.diagnostic.help.iter().map(|help| format!("help: {help}\n"));
+        format!("error: {self}\n{}", help.format(""))
     }
 }
 

@@ -150,7 +150,7 @@ impl Planner<'_> {
                     Diagnostic::new(*span, format!("the initial value of '{name}' depends on its own recursion"))
                 }
                 Dependency { negative: true, span, .. } => {
-                    Diagnostic::new(*span, format!("'{name}' depends on itself through a negation of '{other}'"))
+                    Diagnostic::new(*span, format!("'{other}' is negated within the recursion of '{name}'"))
                         .help("a relation must be complete before it is negated, or guards 'min=', 'prod=' or 'avg='")
                 }
                 _ => continue,

@@ -18,6 +18,14 @@ impl Source {
         let text = text.into();
         Self { name: name.into().into(), text: text.strip_prefix('\u{feff}').unwrap_or(&text).into() }
     }
+
+    /// The whole lines that a span touches.
+    pub(crate) fn lines_of(&self, span: Span) -> &str {
+        let bytes = span.bytes();
+        let start = self.text[..bytes.start].rfind(['\n', '\r']).map_or(0, |before| before + 1);
+        let end = self.text[bytes.end..].find(['\n', '\r']).map_or(self.text.len(), |rest| bytes.end + rest);
+        &self.text[start..end]
+    }
 }
 
 /// A stretch of the program's text, or of an option that was given with it.

@@ -41,8 +41,8 @@ impl Resolver {
                 let index = if let Setting::Size(index, _) = &declaration.setting { Some(index) } else { None };
                 let earlier = seen.entry((id, index)).or_default();
                 if let Some(rival) = earlier.iter().find(|it| it.setting.competes_with(&declaration.setting)) {
-                    return Err(Diagnostic::new(declaration.span, "this is already settled by another declaration")
-                        .note(rival.span, "this one"));
+                    return Err(Diagnostic::new(declaration.span, "two declarations decide the same thing")
+                        .note(rival.span, "this is the other"));
                 }
                 earlier.push(declaration);
                 if let (Some(id), Some(name)) = (id, name) {

@@ -68,7 +68,7 @@ fn infer_from_readers(model: &mut Model, open: &[bool], one_semiring: bool) -> R
             if *kind != reader.kind && (weighted || matches!(kind, Kind::Weighted(_))) {
                 let name = &model[read.tensor].name;
                 return Err(Diagnostic::new(literal.span, format!("'{name}' is read in two semirings"))
-                    .note(*span, "and here")
+                    .note(*span, "this rule has another")
                     .help(format!("say which one its values are in, as by '@semiring boolean for {name}.'")));
             }
         }

@@ -68,7 +68,7 @@ impl Parser<'_> {
 
     fn hyphenated(&mut self, what: &str) -> Result<Name> {
         let mut name = self.name(what)?;
-        if self.eat("-") {
+        if self.ahead(1).kind == Kind::Name && self.ahead(1).text != "inf" && self.eat("-") {
             let rest = self.name(what)?;
             name = Name { text: format!("{name}-{rest}"), span: name.span.to(rest.span) };
         }

@@ -1,0 +1,150 @@
+//! Runs a text on the interpreter, and shows its results as text.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use tl_dialect::{Element, Literal, Scalar, Signature, TensorType};
+use tl_frontend::{Argument, Bound, Data, Error, Layout, Options, Output, Program, Source, Value};
+
+/// A program with its options and inputs.
+#[derive(Default)]
+pub struct Case {
+    text: String,
+    options: Options,
+    inputs: HashMap<String, Given>,
+}
+
+enum Given {
+    Array(Literal),
+    /// A row has a value for each index, and then perhaps a weight.
+    Rows(Vec<Vec<Value>>),
+}
+
+/// A program whose inputs are the vector `X` = [1, 2, 3] and the chain `E` from 0 to 2, if it has those names.
+pub fn case(text: &str) -> Case {
+    let case = Case { text: text.into(), ..Case::default() };
+    case.array("X", &[3], &[1.0, 2.0, 3.0]).bits("E", &[3, 3], "010 001 000")
+}
+
+impl Case {
+    pub fn array(self, name: &str, shape: &[usize], cells: &[f64]) -> Self {
+        self.with(name, Given::Array(Literal::new(TensorType::new(shape, Element::F64), cells.iter().copied())))
+    }
+
+    pub fn bits(self, name: &str, shape: &[usize], bits: &str) -> Self {
+        let cells = bits.chars().filter(|bit| *bit != ' ').map(|bit| bit == '1');
+        self.with(name, Given::Array(Literal::new(TensorType::new(shape, Element::Bool), cells)))
+    }
+
+    /// Rows such as "a b; b c".
+    pub fn rows(self, name: &str, rows: &str) -> Self {
+        let rows = rows.split_terminator(';').map(|row| row.split_whitespace().map(Value::from_text).collect());
+        self.with(name, Given::Rows(rows.collect()))
+    }
+
+    pub fn options(mut self, set: impl FnOnce(&mut Options)) -> Self {
+        set(&mut self.options);
+        self
+    }
+
+    fn with(mut self, name: &str, given: Given) -> Self {
+        self.inputs.insert(name.into(), given);
+        self
+    }
+
+    pub fn bind(&self) -> Result<Bound, Error> {
+        let program = Program::parse(Source::new("test.tl", &self.text), &self.options)?;
+        let given = program.inputs().iter().filter_map(|input| {
+            let data = self.inputs.get(&input.name)?.describe(input.rank);
+            Some((input.name.clone(), data))
+        });
+        program.bind(given.collect())
+    }
+
+    /// The results, with "; " between them, or the message of the error.
+    pub fn run(&self) -> String {
+        let bound = match self.bind() {
+            Ok(bound) => bound,
+            Err(error) => return error.to_string(),
+        };
+        let context = tl_dialect::context();
+        let module = bound.emit(&context);
+        if let Err(faults) = tl_dialect::verify(&context, &module) {
+            panic!("{faults}\n{}", tl_dialect::to_text(&module, false));
+        }
+        let inputs = bound.arguments().iter().flat_map(|argument| self.inputs[&argument.name].lay_out(argument));
+        let values = tl_interpreter::run(&module, &inputs.collect_vec()).unwrap();
+        let ports = Signature::of(&module).unwrap().results;
+        let mut failed = ports.iter().zip(&values).filter(|(_, flag)| flag.as_splat() == Some(Scalar::Bool(false)));
+        match failed.find_map(|(port, _)| port.check.clone()) {
+            Some(message) => message,
+            None => bound.results().iter().zip(&values).map(|(output, cells)| show(output, cells)).join("; "),
+        }
+    }
+
+    #[track_caller]
+    pub fn gives(&self, expected: &str) {
+        assert_eq!(self.run(), expected, "{}", self.text);
+    }
+}
+
+impl Given {
+    fn describe(&self, rank: usize) -> Data {
+        match self {
+            Self::Array(cells) => Data::Array { shape: cells.ty().shape.clone(), element: cells.ty().element },
+            Self::Rows(rows) => Data::Tuples {
+                rows: rows.len(),
+                columns: (0..rank).map(|column| rows.iter().map(|row| row[column].clone()).collect()).collect(),
+                valued: rows.iter().any(|row| row.len() > rank),
+            },
+        }
+    }
+
+    fn lay_out(&self, Argument { element, domains, layout, .. }: &Argument) -> Vec<Literal> {
+        let rows = match self {
+            Self::Array(cells) => return vec![Literal::new(cells.ty().with_element(*element), cells.cells())],
+            Self::Rows(rows) => rows,
+        };
+        let fields = rows.iter().flat_map(|row| row.iter().zip(domains));
+        let positions = fields.map(|(value, domain)| domain.position(value).unwrap() as i64);
+        let mut literals = vec![Literal::new(TensorType::new([rows.len(), domains.len()], Element::I32), positions)];
+        if matches!(layout, Layout::Tuples { valued: true, .. }) {
+            let weights = rows.iter().map(|row| row[domains.len()].to_string().parse::<f64>().unwrap());
+            literals.push(Literal::new(TensorType::new([rows.len()], *element), weights));
+        }
+        literals
+    }
+}
+
+/// A tensor of numbers over positions as nested lists, and anything else as a set of rows.
+fn show(output: &Output, literal: &Literal) -> String {
+    assert_eq!(literal.ty(), &TensorType::new(output.domains.iter().map(|it| it.len()).collect_vec(), output.element));
+    let shown = |cell: Scalar| match (cell, &output.labels) {
+        (Scalar::Int(position @ 0..), Some(labels)) => labels.value(position as usize).to_string(),
+        (Scalar::Int(number), _) => number.to_string(),
+        (Scalar::Float(number), _) => ((number * 1e4).round() / 1e4 + 0.0).to_string(),
+        (Scalar::Complex(real, imaginary), _) => format!("{real:.4}{imaginary:+.4}i"),
+        (Scalar::Bool(truth), _) => truth.to_string(),
+    };
+    let cells =
+        if output.domains.is_empty() || output.absent.is_none() && output.domains.iter().all(|it| it.is_positional()) {
+            nested(&literal.ty().shape, &mut literal.cells().map(shown))
+        } else {
+            let axes = output.domains.iter().map(|domain| (0..domain.len()).map(|position| domain.value(position)));
+            let present =
+                axes.multi_cartesian_product().zip(literal.cells()).filter(|(_, cell)| Some(*cell) != output.absent);
+            let mut rows = present.map(|(row, cell)| match cell {
+                Scalar::Bool(_) => row.iter().join(" "),
+                _ => format!("{}: {}", row.iter().join(" "), shown(cell)),
+            });
+            format!("{{{}}}", rows.join(", "))
+        };
+    format!("{} = {cells}", output.name)
+}
+
+fn nested(shape: &[usize], cells: &mut dyn Iterator<Item = String>) -> String {
+    match shape {
+        [] => cells.next().unwrap(),
+        [length, rest @ ..] => format!("[{}]", (0..*length).map(|_| nested(rest, cells)).join(", ")),
+    }
+}

@@ -1,0 +1,11 @@
+//! The language as `docs/language.md` defines it: text in, values or errors out.
+
+mod declarations;
+mod equations;
+mod errors;
+mod expressions;
+mod harness;
+mod ir;
+mod recursion;
+mod rules;
+mod semirings;
