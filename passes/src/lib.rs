@@ -8,6 +8,8 @@ mod fuse_joins;
 mod indices;
 mod options;
 mod pipeline;
+mod plan_closures;
+mod recursion;
 mod settings;
 mod simplify;
 

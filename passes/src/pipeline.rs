@@ -18,7 +18,8 @@ enum When {
     Optimizing,
 }
 
-static STEPS: &[(&Pass, When)] = &[(&fuse_joins::PASS, When::Always), (&simplify::PASS, When::Optimizing)];
+static STEPS: &[(&Pass, When)] =
+    &[(&fuse_joins::PASS, When::Always), (&simplify::PASS, When::Optimizing), (&plan_closures::PASS, When::Optimizing)];
 
 static PIPELINE: Pipeline = Pipeline {
     argument: "lower-tl-to-stablehlo",

@@ -1,0 +1,167 @@
+//! Replaces a recursion over paths by `tl.closure`, whose time does not depend on how long they are.
+
+use itertools::Itertools;
+use tl_dialect::*;
+
+use crate::indices::fresh;
+use crate::recursion::{Matched, Paths, Product, Recursion, Side, fixpoints, listed_rows, require};
+use crate::settings::{Outcome, Settings, Topic, pass};
+
+pass!("tl-plan-closures", "Replace recursions over paths by tl.closure", run);
+
+/// The number of sweeps that a linear recursion is expected to take.
+const EXPECTED_SWEEPS: f64 = 16.0;
+
+/// How many times as long a product of cells takes through a gather and a scatter as in a dense kernel.
+const LISTED_SLOWDOWN: f64 = 8.0;
+
+/// How many times as large as the state a closure may be.
+const MAX_GROWTH: f64 = 4.0;
+
+fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
+    for fixpoint in fixpoints(module) {
+        match Plan::of(fixpoint) {
+            Ok(plan) => {
+                settings.remark(fixpoint.op(), Topic::Plan, format_args!("closure: {}", plan.formula()));
+                plan.apply();
+            }
+            Err(reason) => settings.remark(fixpoint.op(), Topic::Missed, format_args!("no closure: {reason}")),
+        }
+    }
+    Ok(())
+}
+
+struct Plan<'c> {
+    recursion: Recursion<'c>,
+    paths: Paths<'c>,
+    ty: TensorType,
+}
+
+impl<'c> Plan<'c> {
+    fn of(fixpoint: FixpointOp<'c>) -> Matched<Self> {
+        let recursion = Recursion::of(fixpoint)?;
+        let plan = Self { paths: Paths::of(&recursion)?, ty: recursion.states[0].ty(), recursion };
+        plan.weigh()?;
+        Ok(plan)
+    }
+
+    /// A closure of the base costs about one dense sweep. A closure of another matrix has to be weighed.
+    fn weigh(&self) -> Matched<()> {
+        let cells = self.ty.cells() as f64;
+        let dense_sweep = |axis: usize| cells * self.ty.shape[axis] as f64;
+        let (mut closures, mut sweep) = (0.0, if self.paths.doubles { dense_sweep(self.paths.row) } else { 0.0 });
+        for (side, terms) in self.paths.steps() {
+            let (moved, _) = self.paths.axes(side);
+            let size = self.ty.shape[moved] as f64;
+            let matrices = self.batch_of(terms).iter().map(|&axis| self.ty.shape[axis] as f64).product::<f64>();
+            require(matrices * size * size <= MAX_GROWTH * cells, "it would be far larger than the state")?;
+            closures += matrices * size.powi(3) + dense_sweep(moved);
+            for term in terms {
+                let listed = term.values().filter_map(listed_rows).min();
+                let work = listed.map(|rows| LISTED_SLOWDOWN * rows as f64 * cells / (matrices * size).max(1.0));
+                sweep += work.unwrap_or(f64::INFINITY).min(dense_sweep(moved));
+            }
+        }
+        require(closures <= EXPECTED_SWEEPS * sweep, "sweeps over the tuples should cost less")
+    }
+
+    fn formula(&self) -> String {
+        let Paths { left, right, repeats_base, doubles, .. } = &self.paths;
+        let base = if *repeats_base || *doubles && self.paths.steps().count() == 0 { "B+" } else { "B" };
+        let factors = [(!left.is_empty()).then_some("L*"), Some(base), (!right.is_empty()).then_some("R*")];
+        let product = factors.into_iter().flatten().join(" ");
+        if *doubles && product != "B+" { format!("({product})+") } else { product }
+    }
+
+    fn apply(&self) {
+        let (Recursion { fixpoint, algebra, .. }, paths) = (&self.recursion, &self.paths);
+        let (builder, mut flags) = (Builder::before(fixpoint.op()), Vec::new());
+        let mut value = Product::sum(&paths.base, builder, *algebra, &self.ty);
+        if paths.repeats_base && !paths.doubles {
+            value = self.close_state(value, &mut flags);
+        }
+        for (side, terms) in paths.steps() {
+            value = self.extend(value, side, terms, &mut flags);
+        }
+        if paths.doubles {
+            value = self.close_state(value, &mut flags);
+        }
+        let flags = flags.into_iter().map(|flag| Indexed::new(flag, [])).collect_vec();
+        let settled = Product { factors: flags, kept: vec![] }.build(
+            builder,
+            Algebra::Boolean,
+            &TensorType::scalar(Element::Bool),
+        );
+
+        // A cycle that improves on one stops a closure. It stops the sweeps only if they reach it,
+        // and in a user's semiring only if its powers never end.
+        let fails_alike = paths.steps().count() == 0 && !matches!(algebra, Algebra::Defined(_));
+        if fails_alike || algebra.has(Law::Absorptive) {
+            fixpoint.op().replace_with(&[value, settled]);
+        } else {
+            self.start_from(value, settled);
+        }
+    }
+
+    /// Leaves the verdict to the sweeps. They take one if the closures settled, else start from zero as before.
+    fn start_from(&self, answer: Value<'c>, settled: Value<'c>) {
+        let Recursion { fixpoint, algebra, states, .. } = &self.recursion;
+        let mut guarded = Product::of(answer);
+        guarded.factors.push(Indexed::new(settled, []));
+        fixpoint.op().set_operands(&[guarded.build(Builder::before(fixpoint.op()), *algebra, &self.ty)]);
+        // Without its old value, a state that is off by rounding could go round a cycle for ever.
+        let end = fixpoint.body().terminator().expect("the body is verified");
+        end.set_operands(&[Builder::before(end).add(*algebra, states[0], end.operand(0))]);
+    }
+
+    /// The closure of a tensor that is laid out like the state.
+    fn close_state(&self, value: Value<'c>, flags: &mut Vec<Value<'c>>) -> Value<'c> {
+        let whole = Product::of(value);
+        let batch = self.batch_of(std::slice::from_ref(&whole));
+        let closed = self.close(std::slice::from_ref(&whole), &batch, self.ty.shape[self.paths.row], flags);
+        let factor = Indexed::new(closed, self.matrix_indices(&whole.kept, &batch));
+        self.build(&Product { factors: vec![factor], kept: whole.kept })
+    }
+
+    /// `L* value` or `value R*`.
+    fn extend(&self, value: Value<'c>, side: Side, terms: &[Product<'c>], flags: &mut Vec<Value<'c>>) -> Value<'c> {
+        let ((moved, still), batch) = (self.paths.axes(side), self.batch_of(terms));
+        let closed = self.close(terms, &batch, self.ty.shape[moved], flags);
+        let mut longer = Product::of(value);
+        let middle = fresh(self.recursion.fixpoint.op().interner(), "via", &longer.kept);
+        let mut step = longer.kept.clone();
+        (step[still], longer.factors[0].indices[moved]) = (middle, middle);
+        let step = Indexed::new(closed, self.matrix_indices(&step, &batch));
+        longer.factors.insert(usize::from(side == Side::Right), step);
+        Product::sum(&[Product::of(value), longer], self.builder(), self.recursion.algebra, &self.ty)
+    }
+
+    /// The closure of a sum of square matrices, with the batch axes first.
+    fn close(&self, terms: &[Product<'c>], batch: &[usize], size: usize, flags: &mut Vec<Value<'c>>) -> Value<'c> {
+        let shape = batch.iter().map(|&axis| self.ty.shape[axis]).chain([size, size]).collect_vec();
+        let (ty, algebra) = (TensorType::new(shape, self.ty.element), self.recursion.algebra);
+        let arrange = |term: &Product<'c>| Product { kept: self.matrix_indices(&term.kept, batch), ..term.clone() };
+        let matrix = Product::sum(&terms.iter().map(arrange).collect_vec(), self.builder(), algebra, &ty);
+        let closure = ClosureOp::create(self.builder(), algebra, matrix, &ty, &TensorType::scalar(Element::Bool));
+        flags.push(closure.settled());
+        closure.result()
+    }
+
+    /// The other axes of the state on which some matrices depend.
+    fn batch_of(&self, terms: &[Product<'c>]) -> Vec<usize> {
+        let others = (0..self.ty.rank()).filter(|axis| ![self.paths.row, self.paths.column].contains(axis));
+        others.filter(|&axis| terms.iter().any(|term| term.mentions(term.kept[axis]))).collect()
+    }
+
+    fn matrix_indices(&self, indices: &[Index<'c>], batch: &[usize]) -> Vec<Index<'c>> {
+        batch.iter().chain([&self.paths.row, &self.paths.column]).map(|&axis| indices[axis]).collect()
+    }
+
+    fn build(&self, product: &Product<'c>) -> Value<'c> {
+        product.build(self.builder(), self.recursion.algebra, &self.ty)
+    }
+
+    fn builder(&self) -> Builder<'c> {
+        Builder::before(self.recursion.fixpoint.op())
+    }
+}

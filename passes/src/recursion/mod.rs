@@ -1,0 +1,69 @@
+//! A fixpoint read as a system of equations: each state is a sum of products in one semiring.
+
+mod paths;
+mod product;
+
+use itertools::Itertools;
+use tl_dialect::*;
+
+pub use paths::{Paths, Side};
+pub use product::Product;
+
+/// What a plan needs, or the reason why it does not apply.
+pub type Matched<T> = Result<T, &'static str>;
+
+/// How many products an op of the body may expand to, on average. It keeps expansion linear in time.
+const PRODUCTS_PER_OP: usize = 16;
+
+/// The least solution of polynomial equations over an idempotent semiring.
+pub struct Recursion<'c> {
+    pub fixpoint: FixpointOp<'c>,
+    pub algebra: Algebra<'c>,
+    /// The arguments of the body.
+    pub states: Vec<Value<'c>>,
+    /// The terms of each state. A factor is a state, or is defined outside the fixpoint.
+    pub terms: Vec<Vec<Product<'c>>>,
+}
+
+impl<'c> Recursion<'c> {
+    pub fn of(fixpoint: FixpointOp<'c>) -> Matched<Self> {
+        require(fixpoint.sweeps().is_none(), "the number of sweeps is given")?;
+        let algebra = fixpoint.algebras().into_iter().all_equal_value().map_err(|_| "the states differ in algebra")?;
+        require(algebra.is_semiring() && algebra.has(Law::Distributive), "the algebra does not distribute")?;
+        require(algebra.has(Law::Idempotent), "the addition is not idempotent")?;
+        let is_zero = |initial| ZeroOp::defining(initial).is_some_and(|zero| zero.algebra() == algebra);
+        require(fixpoint.initial().into_iter().all(is_zero), "a state does not start from zero")?;
+        let ops = fixpoint.op().descendants();
+        require(ops.iter().all(|&op| OpKind::of(op).is_some()), "the body holds a foreign op")?;
+
+        let (body, mut budget) = (fixpoint.body(), PRODUCTS_PER_OP * ops.len());
+        let states = body.arguments();
+        require(states.iter().map(|state| state.element()).all_equal(), "the states differ in element type")?;
+        let is_computed = |value: Value<'c>| value.block() == body && value.definition().is_some();
+        let expand = |next| {
+            let terms = Product::of(next).expand(algebra, &mut budget, is_computed);
+            terms.filter(|terms| !terms.iter().flat_map(Product::values).any(is_computed))
+        };
+        let terms = body.yielded().into_iter().map(expand).collect::<Option<_>>();
+        Ok(Self { fixpoint, algebra, states, terms: terms.ok_or("the body is not a sum of products of the states")? })
+    }
+
+    /// The places of the states among a term's factors.
+    pub fn recursive_factors(&self, term: &Product<'c>) -> Vec<usize> {
+        term.values().positions(|value| value.block() == self.fixpoint.body()).collect()
+    }
+}
+
+pub fn require(condition: bool, reason: &'static str) -> Matched<()> {
+    if condition { Ok(()) } else { Err(reason) }
+}
+
+/// Every fixpoint, the inner before the outer, so that replacing one leaves the later ones alive.
+pub fn fixpoints(module: Op<'_>) -> Vec<FixpointOp<'_>> {
+    module.descendants().into_iter().rev().filter_map(FixpointOp::of).collect()
+}
+
+/// The number of rows of `tl.tuples`, if that is what defines the value.
+pub fn listed_rows(value: Value) -> Option<usize> {
+    TuplesOp::defining(value).map(|tuples| tuples.coordinates().shape()[0])
+}

@@ -1,0 +1,138 @@
+//! A contraction that is not in the IR, or not yet.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use tl_dialect::*;
+
+use crate::indices::{among, fresh, indices_of, positions};
+
+/// Expansion gives up on a product of more factors than this.
+const MAX_FACTORS: usize = 32;
+
+/// The product of some factors, summed over the indices that are not kept.
+#[derive(Clone, Debug)]
+pub struct Product<'c> {
+    pub factors: Vec<Indexed<'c>>,
+    /// The index of each axis. The product is repeated along one that no factor has.
+    pub kept: Vec<Index<'c>>,
+}
+
+/// A product's factors with their indices numbered, the kept ones first.
+pub type Pattern<'c> = Vec<(Value<'c>, Vec<usize>)>;
+
+impl<'c> Product<'c> {
+    /// The product of one tensor.
+    pub fn of(value: Value<'c>) -> Self {
+        let interner = value.block().parent().interner();
+        let kept = (0..value.ty().rank()).map(|axis| interner.intern(&format!("d{axis}"))).collect_vec();
+        Self { factors: vec![Indexed::new(value, kept.clone())], kept }
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value<'c>> {
+        self.factors.iter().map(|factor| factor.value)
+    }
+
+    pub fn mentions(&self, index: Index) -> bool {
+        self.factors.iter().any(|factor| factor.indices.contains(&index))
+    }
+
+    /// The same product without the factor at a place.
+    pub fn without(&self, place: usize) -> Self {
+        let mut rest = self.clone();
+        rest.factors.remove(place);
+        rest
+    }
+
+    /// What two products share if they differ only in the names of their indices.
+    pub fn pattern(&self) -> Pattern<'c> {
+        let all = self.kept.iter().copied().chain(indices_of(&self.factors)).unique().collect_vec();
+        self.factors.iter().map(|factor| (factor.value, positions(&factor.indices, &all))).collect()
+    }
+
+    /// The terms of the product, with the sums, contractions and transpositions that `opens` picks
+    /// multiplied out. The addition must be idempotent. Each step takes one from the budget.
+    pub fn expand(
+        self,
+        algebra: Algebra<'c>,
+        budget: &mut usize,
+        opens: impl Fn(Value<'c>) -> bool,
+    ) -> Option<Vec<Self>> {
+        let (mut pending, mut seen, mut terms) = (vec![self], HashSet::new(), Vec::new());
+        while let Some(product) = pending.pop() {
+            *budget = budget.checked_sub(1).filter(|_| product.factors.len() <= MAX_FACTORS)?;
+            if seen.insert(product.pattern()) {
+                let mut open = product.values().positions(&opens);
+                let parts = open.find_map(|place| product.open(place, algebra));
+                drop(open);
+                match parts {
+                    Some(parts) => pending.extend(parts.into_iter().rev()),
+                    None => terms.push(product),
+                }
+            }
+        }
+        Some(terms)
+    }
+
+    fn open(&self, place: usize, algebra: Algebra<'c>) -> Option<Vec<Self>> {
+        let Indexed { value, indices } = &self.factors[place];
+        let with = |factors: Vec<Indexed<'c>>| {
+            let mut opened = self.clone();
+            opened.factors.splice(place..=place, factors);
+            opened
+        };
+        match OpKind::of(value.definition()?)? {
+            OpKind::Zero(zero) if zero.algebra() == algebra => Some(vec![]),
+            OpKind::Add(sum) if sum.algebra() == algebra => {
+                Some([sum.lhs(), sum.rhs()].map(|part| with(vec![Indexed::new(part, indices.clone())])).into())
+            }
+            OpKind::Contract(inner) if inner.algebra() == algebra && inner.addition() == algebra => {
+                let mut names: HashMap<_, _> = inner.result_indices().into_iter().zip(indices.clone()).collect();
+                let (mut taken, mut factors) =
+                    ([indices_of(&self.factors), self.kept.clone()].concat(), inner.operands());
+                for index in factors.iter_mut().flat_map(|factor| &mut factor.indices) {
+                    *index = names.entry(index).or_insert_with(|| {
+                        taken.push(fresh(inner.op().interner(), index, &taken));
+                        taken[taken.len() - 1]
+                    });
+                }
+                Some(vec![with(factors)])
+            }
+            OpKind::Read(read) => {
+                let variables: Vec<_> =
+                    read.subscripts().axes.iter().map(Subscript::as_variable).collect::<Option<_>>()?;
+                let shape = value.shape();
+                let relabels = variables.iter().unique().count() == shape.len()
+                    && variables.iter().map(|&variable| shape[variable]).eq(read.input().shape());
+                let indices = variables.iter().map(|&variable| indices[variable]).collect_vec();
+                relabels.then(|| vec![with(vec![Indexed::new(read.input(), indices)])])
+            }
+            _ => None,
+        }
+    }
+
+    /// The product as a tensor of a type.
+    pub fn build(&self, builder: Builder<'c>, algebra: Algebra<'c>, ty: &TensorType) -> Value<'c> {
+        let present = among(&self.kept, &indices_of(&self.factors));
+        let value = match &self.factors[..] {
+            [] => return builder.one(algebra, ty),
+            [only] if only.indices == present && only.value.element() == ty.element => only.value,
+            factors => builder.contract(algebra, ty.element, factors, &present).result(),
+        };
+        if present == self.kept {
+            return value;
+        }
+        builder.read(
+            algebra,
+            value,
+            positions(&present, &self.kept).into_iter().map(Subscript::Variable).collect(),
+            &ty.shape,
+        )
+    }
+
+    /// The sum of some products as a tensor of a type.
+    pub fn sum(terms: &[Self], builder: Builder<'c>, algebra: Algebra<'c>, ty: &TensorType) -> Value<'c> {
+        let values = terms.iter().map(|term| term.build(builder, algebra, ty));
+        values.reduce(|sum, value| builder.add(algebra, sum, value)).unwrap_or_else(|| builder.zero(algebra, ty))
+    }
+}
