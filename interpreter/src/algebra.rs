@@ -9,7 +9,7 @@ use crate::region::Region;
 /// An algebra over one element type.
 pub struct Operations<'c> {
     algebra: Algebra<'c>,
-    element: Element,
+    pub element: Element,
     pub zero: Scalar,
     one: Option<Scalar>,
     /// The addition and the multiplication of a `tl.semiring`.

@@ -1,13 +1,9 @@
-//! The ops that compute in an algebra without named indices.
-
-use std::collections::BTreeMap;
+//! `tl.read`, `tl.write` and `tl.closure`.
 
 use itertools::iproduct;
-use tl_dialect::{ClosureOp, ReadOp, Subscripts, TuplesOp, WriteOp};
+use tl_dialect::{ClosureOp, ReadOp, Subscripts, WriteOp};
 
-use crate::admission::is_virtual;
 use crate::algebra::Operations;
-use crate::number::integer;
 use crate::points::{Position, for_each_position};
 use crate::tensor::{Tensor, inside, offset};
 
@@ -33,24 +29,6 @@ pub fn write(op: WriteOp, input: &Tensor) -> Tensor {
         }
     });
     Tensor::new(ty, cells)
-}
-
-pub fn tuples(op: TuplesOp, coordinates: &Tensor, values: Option<&Tensor>) -> Tensor {
-    let ty = op.result().ty();
-    let algebra = Operations::new(op.algebra(), ty.element);
-    let mut cells = BTreeMap::new();
-    for row in 0..coordinates.ty().shape[0] {
-        let row_coordinates = (0..ty.rank()).map(|axis| integer(coordinates.at([row, axis])) as i64);
-        if let Some(position) = inside(&ty.shape, row_coordinates) {
-            let cell = cells.entry(position).or_insert(algebra.zero);
-            *cell = algebra.add(*cell, values.map_or_else(|| algebra.one(), |values| values.at([row])));
-        }
-    }
-    if is_virtual(op.op()) {
-        Tensor::listed(ty, cells, algebra.zero)
-    } else {
-        Tensor::tabulate(ty, |position| cells.get(position).copied().unwrap_or(algebra.zero))
-    }
 }
 
 /// Floyd and Warshall's algorithm, which is right as long as no cycle improves on the one.

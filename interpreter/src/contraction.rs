@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use tl_dialect::{Algebra, Element, Index, ReducerOp, Scalar, TensorType};
+use tl_dialect::{Algebra, Index, ReducerOp, Scalar, TensorType};
 
 use crate::algebra::Operations;
 use crate::points::{Restriction, for_each_point};
@@ -27,8 +27,8 @@ impl Operand {
         self.tensor.at(self.indices.iter().map(|&index| point[index]))
     }
 
-    fn is_mask(&self) -> bool {
-        self.tensor.ty().element == Element::Bool
+    fn is_mask(&self, product: &Operations) -> bool {
+        self.tensor.ty().element != product.element
     }
 
     fn other_than(&self, zero: Scalar) -> Option<Restriction<'_>> {
@@ -112,10 +112,10 @@ impl<'c> Space<'c> {
     }
 
     fn product(&self, product: &Operations, point: &[usize]) -> Scalar {
-        if self.operands.iter().any(|operand| operand.is_mask() && operand.at(point) == false.into()) {
+        if self.operands.iter().any(|operand| operand.is_mask(product) && operand.at(point) == false.into()) {
             return product.zero;
         }
-        let values = self.operands.iter().filter(|operand| !operand.is_mask());
+        let values = self.operands.iter().filter(|operand| !operand.is_mask(product));
         let factors = values.map(|operand| product.read(operand.at(point)));
         factors.reduce(|a, b| product.multiply(a, b)).unwrap_or_else(|| product.one())
     }
@@ -123,7 +123,7 @@ impl<'c> Space<'c> {
     /// Restrictions outside which every product is zero.
     fn not_zero(&self, product: &Operations) -> Vec<Restriction<'_>> {
         let zero = |operand: &Operand| {
-            if operand.is_mask() { Some(false.into()) } else { product.annihilates().then_some(product.zero) }
+            if operand.is_mask(product) { Some(false.into()) } else { product.annihilates().then_some(product.zero) }
         };
         self.operands.iter().filter_map(|operand| operand.other_than(zero(operand)?)).collect()
     }

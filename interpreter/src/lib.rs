@@ -31,6 +31,7 @@ mod nonlinearity;
 mod number;
 mod points;
 mod region;
+mod rows;
 mod shape;
 mod tensor;
 
@@ -59,7 +60,8 @@ impl From<Refusal<'_>> for Error {
 /// # Errors
 ///
 /// If the inputs are not of the arguments' types, if the program has an op of another dialect than
-/// `tl` and `func`, if its tensors have more than 2^28 cells in all, or if calls nest over 64 deep.
+/// `tl` and `func`, if its tensors have more than 2^28 cells in all, if calls nest over 64 deep,
+/// or if the rows of a `tl.tuples sorted` are not.
 pub fn run(module: &Module, inputs: &[Literal]) -> Result<Vec<Literal>, Error> {
     let main = Function::main(module)?;
     let ports = main.ports(Side::Arguments)?;

@@ -11,7 +11,7 @@ use crate::algebra::Operations;
 use crate::contraction::Space;
 use crate::region::Region;
 use crate::tensor::Tensor;
-use crate::{algebraic, fixpoint, nonlinearity, number, shape};
+use crate::{algebraic, fixpoint, nonlinearity, number, rows, shape};
 
 const MAX_CALL_DEPTH: usize = 64;
 
@@ -33,7 +33,7 @@ impl<'c> Machine<'c> {
                 Some(OpKind::Fixpoint(own)) => {
                     fixpoint::run(own, self.all(op.operands()), |states| self.run(own.body(), states))?
                 }
-                Some(kind) => self.evaluate(op, kind).into_iter().map(Rc::new).collect(),
+                Some(kind) => self.evaluate(op, kind)?.into_iter().map(Rc::new).collect(),
                 None if op.name() == "func.call" => self.call(op)?,
                 None => Vec::new(),
             };
@@ -52,7 +52,7 @@ impl<'c> Machine<'c> {
         results
     }
 
-    fn evaluate(&self, op: Op<'c>, kind: OpKind<'c>) -> Vec<Tensor> {
+    fn evaluate(&self, op: Op<'c>, kind: OpKind<'c>) -> Result<Vec<Tensor>, Refusal<'c>> {
         use OpKind::*;
         let types = op.results().into_iter().map(Value::ty).collect_vec();
         let ty = || types[0].clone();
@@ -62,26 +62,29 @@ impl<'c> Machine<'c> {
         let pairwise = |function: &dyn Fn(Scalar, Scalar) -> Scalar| {
             Tensor::new(ty(), cells(0).zip(cells(1)).map(|(a, b)| function(a, b)))
         };
-        vec![match kind {
+        Ok(vec![match kind {
             Zero(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).zero),
             One(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).one()),
             Add(op) => {
                 let algebra = Operations::new(op.algebra(), ty().element);
                 pairwise(&|a, b| algebra.add(a, b))
             }
-            Join(_) if is_virtual(op) => return Vec::new(),
+            Join(_) if is_virtual(op) => return Ok(Vec::new()),
             Join(op) => self.space(op.operands()).join(op.multiplication(), &op.result_indices(), ty()),
             Project(op) => self.project(op),
             Contract(op) => {
                 self.space(op.operands()).contract(op.multiplication(), op.addition(), &op.result_indices(), ty())
             }
             Reduce(op) => {
-                return self.space(op.operands()).reduce(op.reducer(), op.guarded(), &op.result_indices(), &types);
+                return Ok(self.space(op.operands()).reduce(op.reducer(), op.guarded(), &op.result_indices(), &types));
             }
             Read(op) => algebraic::read(op, input(0)),
             Write(op) => algebraic::write(op, input(0)),
-            Tuples(op) => algebraic::tuples(op, input(0), op.values().map(|_| input(1))),
-            Closure(op) => return algebraic::closure(op, input(0)),
+            Tuples(op) => rows::tuples(op, input(0), op.values().map(|_| input(1)))?,
+            Gather(_) => rows::gather(input(0), input(1), ty()),
+            Scatter(op) => rows::scatter(op, input(0), input(1)),
+            Distinct(_) => rows::distinct(input(0)),
+            Closure(op) => return Ok(algebraic::closure(op, input(0))),
             Nonlinearity(op) => nonlinearity::apply(op.function(), op.axis(), input(0)),
             Not(_) => Tensor::new(ty(), cells(0).map(|cell| (cell == false.into()).into())),
             Arithmetic(op) => {
@@ -99,7 +102,7 @@ impl<'c> Machine<'c> {
             Map(op) => {
                 let (body, inputs) = (Region::new(op.body()), inputs());
                 let apply = |place: usize| body.apply(&inputs.iter().map(|input| input.cells()[place]).collect_vec());
-                return Tensor::unzip(&types, &(0..ty().cells()).map(apply).collect_vec());
+                return Ok(Tensor::unzip(&types, &(0..ty().cells()).map(apply).collect_vec()));
             }
             Convert(_) | Reshape(_) => Tensor::new(ty(), cells(0)),
             Constant(op) => Tensor::from(&op.value()),
@@ -108,8 +111,8 @@ impl<'c> Machine<'c> {
             Concat(op) => shape::concat(&inputs(), op.axis(), ty()),
             Pack(_) => shape::pack(input(0), ty()),
             Unpack(_) => shape::unpack(input(0), ty()),
-            Fixpoint(_) | Yield(_) | Semiring(_) | Reducer(_) => return Vec::new(),
-        }]
+            Fixpoint(_) | Yield(_) | Semiring(_) | Reducer(_) => return Ok(Vec::new()),
+        }])
     }
 
     fn project(&self, op: ProjectOp<'c>) -> Tensor {
