@@ -53,7 +53,11 @@ def TL_Laws : TL_Attr<StrArrayAttr, "Vec<Law>", "a list of laws">;
 def TL_Literal : TL_Attr<ElementsAttr, "Literal", "dense elements">;
 def TL_Nonlinearity : TL_Attr<StrAttr, "Nonlinearity", "the name of a nonlinearity">;
 def TL_Reducer : TL_Attr<FlatSymbolRefAttr, "ReducerOp<'c>", "a `tl.reducer` symbol">;
-def TL_Symbol : TL_Attr<SymbolNameAttr, "&'c str", "a symbol name">;
+
+def TL_Symbol : TL_Attr<SymbolNameAttr, "&'c str", "a symbol name"> {
+  // By this the generated syntax knows to spell it `@name`.
+  let baseAttr = SymbolNameAttr;
+}
 
 def TL_Subscripts : Attr<CPred<"::llvm::isa<::mlir::AffineMapAttr>($_self)">, "an affine map"> {
   let storageType = "::mlir::AffineMapAttr";

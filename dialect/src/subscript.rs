@@ -229,10 +229,11 @@ impl<'c> Decode<'c> for Subscripts {
             let map = mlirAffineMapAttrGetValue(attribute.to_raw());
             let axes =
                 (0..mlirAffineMapGetNumResults(map)).map(|at| Subscript::from_mlir(mlirAffineMapGetResult(map, at), 0));
-            Some(Self { variables: mlirAffineMapGetNumDims(map) as usize, axes: axes.collect::<Option<_>>()? })
+            let (variables, axes) = (mlirAffineMapGetNumDims(map) as usize, axes.collect::<Option<_>>()?);
+            (mlirAffineMapGetNumSymbols(map) == 0).then_some(Self { variables, axes })
         });
         subscripts.flatten().ok_or_else(|| {
-            format!("needs affine subscripts with positive divisors, at most {MAX_DEPTH} deep (subscripts_c1)")
+            format!("needs affine subscripts with no symbols and positive divisors, at most {MAX_DEPTH} deep (subscripts_c1)")
         })
     }
 }
