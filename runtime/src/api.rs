@@ -85,11 +85,7 @@ impl Api {
     /// # Safety
     ///
     /// `error` is null, or an error of this plugin that the caller owns and gives up.
-    pub(crate) unsafe fn check(
-        self,
-        function: &'static str,
-        error: *mut sys::PJRT_Error,
-    ) -> Result<()> {
+    pub(crate) unsafe fn check(self, function: &'static str, error: *mut sys::PJRT_Error) -> Result<()> {
         if error.is_null() {
             return Ok(());
         }
@@ -127,20 +123,13 @@ impl Api {
     /// # Safety
     ///
     /// `event` is null, or an event of this plugin that the caller owns and gives up.
-    pub(crate) unsafe fn wait(
-        self,
-        function: &'static str,
-        event: *mut sys::PJRT_Event,
-    ) -> Result<()> {
+    pub(crate) unsafe fn wait(self, function: &'static str, event: *mut sys::PJRT_Event) -> Result<()> {
         if event.is_null() {
             return Ok(());
         }
         // SAFETY: the event is ours, and is not used after it is destroyed.
         let (awaited, destroyed) = unsafe {
-            (
-                call!(self, PJRT_Event_Await { event: event }),
-                call!(self, PJRT_Event_Destroy { event: event }),
-            )
+            (call!(self, PJRT_Event_Await { event: event }), call!(self, PJRT_Event_Destroy { event: event }))
         };
         match awaited {
             Err(Error::Failed { message, .. }) => Err(Error::Failed { function, message }),

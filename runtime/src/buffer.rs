@@ -47,8 +47,7 @@ impl Buffer {
     /// The type of the elements.
     pub fn element_type(&self) -> Result<ElementType> {
         let raw = ask!(self, PJRT_Buffer_ElementType)?.type_;
-        ElementType::from_raw(raw)
-            .ok_or_else(|| Error::InvalidArgument(format!("unknown PJRT element type {raw}")))
+        ElementType::from_raw(raw).ok_or_else(|| Error::InvalidArgument(format!("unknown PJRT element type {raw}")))
     }
 
     /// The size of each axis.
@@ -81,9 +80,7 @@ impl Buffer {
         }
         // The CPU plugin ignores the layout that is asked for, and would give scrambled values.
         if self.placement()? == Placement::ReorderedOnHost {
-            return Err(Error::Unsupported(
-                "a row-major copy of an array of another layout".into(),
-            ));
+            return Err(Error::Unsupported("a row-major copy of an array of another layout".into()));
         }
         let api = self.client.api();
         let minor_to_major: Vec<i64> = (0..self.shape()?.len() as i64).rev().collect();

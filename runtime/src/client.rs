@@ -63,8 +63,7 @@ impl Client {
     /// The bytes of the device's own memory that are free, if the plugin says. The CPU's does not.
     pub fn free_memory(&self) -> Option<u64> {
         // SAFETY: the client keeps the device alive.
-        let stats =
-            unsafe { call!(self.api(), PJRT_Device_MemoryStats { device: self.device }) }.ok()?;
+        let stats = unsafe { call!(self.api(), PJRT_Device_MemoryStats { device: self.device }) }.ok()?;
         let free = stats.bytes_limit.saturating_sub(stats.bytes_in_use);
         stats.bytes_limit_is_set.then(|| free.try_into().unwrap_or(0))
     }

@@ -41,16 +41,11 @@ impl Executable {
     /// # Safety
     ///
     /// `loaded` is an executable of `client` that the caller owns and gives up.
-    pub(crate) unsafe fn from_raw(
-        client: Client,
-        loaded: *mut sys::PJRT_LoadedExecutable,
-    ) -> Result<Self> {
+    pub(crate) unsafe fn from_raw(client: Client, loaded: *mut sys::PJRT_LoadedExecutable) -> Result<Self> {
         let api = client.api();
         let mut executable = Self { client, loaded, description: ptr::null_mut() };
         // SAFETY: the caller's promise.
-        let described = unsafe {
-            call!(api, PJRT_LoadedExecutable_GetExecutable { loaded_executable: loaded })
-        }?;
+        let described = unsafe { call!(api, PJRT_LoadedExecutable_GetExecutable { loaded_executable: loaded }) }?;
         executable.description = described.executable;
         Ok(executable)
     }
@@ -59,9 +54,7 @@ impl Executable {
     pub fn memory_use(&self) -> Result<MemoryUse> {
         let api = self.client.api();
         // SAFETY: the description is live.
-        let stats = unsafe {
-            call!(api, PJRT_Executable_GetCompiledMemoryStats { executable: self.description })
-        }?;
+        let stats = unsafe { call!(api, PJRT_Executable_GetCompiledMemoryStats { executable: self.description }) }?;
         // A negative size has overflowed.
         let bytes = |size: i64| size.try_into().unwrap_or(u64::MAX);
         Ok(MemoryUse {
@@ -75,8 +68,7 @@ impl Executable {
     ///
     /// The arguments are left as they are, even those that the program marks for donation.
     pub fn execute(&self, arguments: &[&Buffer]) -> Result<Vec<Buffer>> {
-        if let Some(position) = arguments.iter().position(|buffer| !buffer.client.is(&self.client))
-        {
+        if let Some(position) = arguments.iter().position(|buffer| !buffer.client.is(&self.client)) {
             let message = format!("argument {position} is a buffer of another client");
             return Err(Error::InvalidArgument(message));
         }
@@ -105,8 +97,7 @@ impl Executable {
                     device_complete_events: &raw mut finished,
                 }
             )?;
-            let results: Vec<_> =
-                results.into_iter().map(|raw| Buffer::from_raw(self.client.clone(), raw)).collect();
+            let results: Vec<_> = results.into_iter().map(|raw| Buffer::from_raw(self.client.clone(), raw)).collect();
             api.wait("PJRT_LoadedExecutable_Execute", finished)?;
             Ok(results)
         }

@@ -1,9 +1,7 @@
 use std::collections::BTreeMap;
 
 use pjrt_sys::protos::xla::option_override_proto::Value;
-use pjrt_sys::protos::xla::{
-    CompileOptionsProto, ExecutableBuildOptionsProto, OptionOverrideProto,
-};
+use pjrt_sys::protos::xla::{CompileOptionsProto, ExecutableBuildOptionsProto, OptionOverrideProto};
 use prost::Message;
 
 /// How the plugin compiles a program.
