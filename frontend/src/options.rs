@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Settings from outside the program. Each replaces the program-wide declaration of the same name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     /// The semiring of the relations.
     pub semiring: Option<Semiring>,

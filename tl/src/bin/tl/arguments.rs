@@ -1,0 +1,205 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use tl::{Format, Target};
+use tl_frontend::Semiring;
+
+const EXAMPLES: &str = "\
+Examples:
+  tl run paths.tl -i Edge=edges.tsv.gz --count
+  tl run paths.tl -F facts -D out --semiring min-plus --query 'Path(0, x)?'
+  tl compile model.tl -F weights --emit stablehlo -o model.mlir";
+
+/// Compiles and runs Tensor Logic programs.
+#[derive(Parser)]
+#[command(name = "tl", version, after_help = EXAMPLES)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a program, and print or save its results
+    Run(Run),
+    /// Write a program as MLIR
+    Compile(Compile),
+    /// Find the mistakes in a program, and in its inputs if any are given, without running it
+    Check(Common),
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Save each result as a file in this folder instead of printing it
+    #[arg(short = 'D', long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+    /// The format of the files
+    #[arg(long, default_value = "tsv", requires = "output_dir")]
+    pub format: Format,
+    /// Print `NAME<TAB>rows` for each result instead of its rows
+    #[arg(long)]
+    pub count: bool,
+    /// Run this many times, for timing
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub repeat: NonZeroUsize,
+    /// Save times and sizes as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// The dialect to write
+    #[arg(long, default_value = "stablehlo")]
+    pub emit: Emit,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Emit {
+    /// The `tl` dialect, before any pass
+    Tl,
+    /// StableHLO, with the same signature
+    Stablehlo,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Tensor Logic text, or MLIR as `.mlir` text or as bytecode
+    pub program: PathBuf,
+    #[command(flatten, next_help_heading = "Inputs")]
+    pub inputs: Inputs,
+    #[command(flatten, next_help_heading = "Meaning of a text program")]
+    pub meaning: Meaning,
+    #[command(flatten, next_help_heading = "Compiler and device")]
+    pub machine: Machine,
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// Read the input R from R.npy, R.tsv, R.csv or R.facts in this folder; text may be .gz
+    #[arg(short = 'F', long, value_name = "DIR")]
+    pub fact_dir: Option<PathBuf>,
+    /// Read an input from this file
+    #[arg(short, long, value_name = "NAME=FILE", value_parser = named::<PathBuf>)]
+    pub input: Vec<(String, PathBuf)>,
+    /// The first row of these inputs is a header
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    header: Vec<String>,
+    /// The first row of these inputs is a fact
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    no_header: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Meaning {
+    /// Compute only this, as in 'Path(0, x)?'
+    #[arg(long)]
+    query: Vec<String>,
+    /// Evaluate rules in boolean, counting, min-plus, max-plus, max-product, log or max-min
+    #[arg(long)]
+    semiring: Option<Semiring>,
+    /// Soften the threshold of Boolean rules
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    temperature: Option<f64>,
+    /// Reason by analogy, with the embeddings in this tensor
+    #[arg(long, value_name = "NAME")]
+    analogy: Option<String>,
+    /// Let an index range over 0 to N - 1
+    #[arg(long, value_name = "INDEX=N", value_parser = named::<usize>)]
+    size: Vec<(String, usize)>,
+    /// Run exactly N sweeps
+    #[arg(long, value_name = "N", conflicts_with = "max_iterations")]
+    iterations: Option<u64>,
+    /// Fail if a recursion has not settled after N sweeps
+    #[arg(long, value_name = "N")]
+    max_iterations: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Machine {
+    /// The cost model [default: that of the plugin's device]
+    #[arg(long, value_parser = PossibleValuesParser::new(["cpu", "gpu"]).try_map(|name| name.parse::<Target>()))]
+    pub target: Option<Target>,
+    /// Lower each op plainly
+    #[arg(long)]
+    pub no_optimize: bool,
+    /// What runs the program
+    #[arg(long, default_value = "pjrt")]
+    pub engine: EngineKind,
+    /// The PJRT plugin [default: $TL_PJRT_PLUGIN, else the installed one for CPUs]
+    #[arg(long, value_name = "FILE")]
+    pub plugin: Option<PathBuf>,
+    /// Refuse work that needs more memory, as in 8G or 512MiB [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    pub memory_limit: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum EngineKind {
+    /// A PJRT plugin
+    Pjrt,
+    /// The slow reference interpreter
+    Interpreter,
+}
+
+impl Common {
+    pub fn inputs(&self) -> tl::Inputs {
+        let Inputs { fact_dir, input, header, no_header } = &self.inputs;
+        let said = [(header, true), (no_header, false)];
+        let headers = said.into_iter().flat_map(|(names, said)| names.iter().map(move |name| (name.clone(), said)));
+        let memory_limit = self.machine.memory_limit;
+        tl::Inputs { folder: fact_dir.clone(), files: input.clone(), headers: headers.collect(), memory_limit }
+    }
+}
+
+impl Meaning {
+    pub fn options(&self) -> tl_frontend::Options {
+        tl_frontend::Options {
+            semiring: self.semiring,
+            temperature: self.temperature,
+            analogy: self.analogy.clone(),
+            sizes: self.size.clone(),
+            iterations: self.iterations,
+            max_iterations: self.max_iterations,
+            queries: self.query.clone(),
+        }
+    }
+}
+
+impl Machine {
+    pub fn options(&self) -> tl::CompileOptions {
+        let Self { target, no_optimize, memory_limit, .. } = *self;
+        tl::CompileOptions { target, optimize: !no_optimize, memory_limit, ..Default::default() }
+    }
+
+    pub fn start_engine(&self) -> tl::Result<tl::Engine> {
+        match self.engine {
+            EngineKind::Pjrt => tl::Engine::pjrt(self.plugin.as_deref()),
+            EngineKind::Interpreter => Ok(tl::Engine::interpreter()),
+        }
+    }
+}
+
+fn named<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() && !value.is_empty() => {
+            Ok((name.into(), value.parse().map_err(|error: T::Err| error.to_string())?))
+        }
+        _ => Err("expected a name, `=` and a value".into()),
+    }
+}
+
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    text.parse().map(|bytesize::ByteSize(bytes)| bytes).map_err(|_| "expected a size such as 8G or 512MiB")
+}

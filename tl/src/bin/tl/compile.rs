@@ -1,0 +1,54 @@
+//! `tl compile` and `tl check`, which run nothing.
+
+use std::io::Write;
+
+use melior::Context;
+use melior::ir::Module;
+use tl::{Error, Program, Result, Target};
+use tl_dialect::Diagnostic;
+
+use crate::arguments::{Common, Compile, Emit, Machine};
+
+pub fn compile(Compile { common, emit, output }: &Compile) -> Result<()> {
+    let context = tl_dialect::context();
+    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, common)?;
+    if *emit == Emit::Stablehlo {
+        lower(&context, &mut job.module, &common.machine, false)?;
+    }
+    let text = tl_dialect::to_text(&job.module, false);
+    match output {
+        Some(file) => job.results.save_beside(file, text.as_bytes()),
+        None => crate::print(|out| out.write_all(text.as_bytes()).map_err(Error::Print)),
+    }
+}
+
+pub fn check(common: &Common) -> Result<()> {
+    let context = tl_dialect::context();
+    let program = Program::read(&context, &common.program, &common.meaning.options())?;
+    let has_inputs = common.inputs.fact_dir.is_some() || !common.inputs.input.is_empty();
+    if program.needs_inputs() && !has_inputs {
+        crate::tell("note: no inputs are given, so sizes are not checked\n");
+        return Ok(());
+    }
+    let mut job = crate::bind(program, common)?;
+    if has_inputs {
+        job.arguments.read()?;
+    }
+    lower(&context, &mut job.module, &common.machine, true).map(drop)
+}
+
+/// Lowers without a device, unless a plugin is named, whose device then chooses the cost model.
+pub fn lower(
+    context: &Context,
+    module: &mut Module,
+    machine: &Machine,
+    pack_signature: bool,
+) -> Result<Vec<Diagnostic>> {
+    let target = match (machine.target, &machine.plugin) {
+        (Some(target), _) => target,
+        (None, Some(_)) => machine.start_engine()?.target()?,
+        (None, None) => Target::Cpu,
+    };
+    let options = tl_passes::Options { target, optimize: !machine.no_optimize, pack_signature };
+    Ok(tl_passes::lower(context, module, &options)?)
+}

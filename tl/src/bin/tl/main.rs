@@ -1,0 +1,50 @@
+//! The `tl` command. Results go to standard output, and all else to standard error.
+
+mod arguments;
+mod compile;
+mod run;
+
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tl::{Error, Job, Program, Result};
+
+use crate::arguments::{Command, CommandLine, Common};
+
+fn main() -> ExitCode {
+    tl_runtime::silence_plugin_logs();
+    let outcome = match CommandLine::parse().command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Compile(arguments) => compile::compile(&arguments),
+        Command::Check(arguments) => compile::check(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as `head` does.
+        Err(Error::Print(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+            tell(&error.render(color));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Gives a program its inputs, and tells the user how doubtful rows were read.
+fn bind<'c>(program: Program<'c>, common: &Common) -> Result<Job<'c>> {
+    let job = program.bind(&common.inputs())?;
+    job.notes.iter().for_each(|note| tell(&format!("warning: {note}\n")));
+    Ok(job)
+}
+
+/// Writes to standard error. Unlike `eprint!` it does not panic if that is closed.
+fn tell(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn print(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    write(&mut out)?;
+    out.flush().map_err(Error::Print)
+}

@@ -1,0 +1,74 @@
+//! `tl run`.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+use std::{panic, thread};
+
+use tl::{Job, Program, Result};
+
+use crate::arguments::Run;
+
+pub fn run(arguments: &Run) -> Result<()> {
+    let Run { common, output_dir, format, count, repeat, stats } = arguments;
+    thread::scope(|scope| {
+        // A plugin takes longer to start than a small program takes to read.
+        let engine = scope.spawn(|| common.machine.start_engine());
+        let (mut prepare, mut compile) = (Duration::ZERO, Duration::ZERO);
+
+        let context = tl_dialect::context();
+        let program = timed(&mut compile, || Program::read(&context, &common.program, &common.meaning.options()))?;
+        let Job { module, arguments, results, .. } = timed(&mut prepare, || crate::bind(program, common))?;
+        if let Some(folder) = output_dir {
+            results.files(folder, *format)?;
+        }
+        if let Some(file) = stats {
+            results.check_writable(file)?;
+        }
+        let arrays = timed(&mut prepare, || arguments.read())?;
+
+        let engine = engine.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        let executable = timed(&mut compile, || engine.compile(&context, module, &common.machine.options()))?;
+        let loaded = timed(&mut prepare, || executable.load(arrays))?;
+        let mut runs = Vec::new();
+        let outcome = loop {
+            let start = Instant::now();
+            let outcome = loaded.run()?;
+            runs.push(milliseconds(start.elapsed()));
+            if runs.len() == repeat.get() {
+                break outcome;
+            }
+        };
+        drop(loaded);
+        let arrays = outcome.into_arrays()?;
+
+        if let Some(folder) = output_dir {
+            results.save(&arrays, folder, *format)?;
+        }
+        if let Some(file) = stats {
+            let stats = serde_json::json!({
+                "prepare_ms": milliseconds(prepare),
+                "compile_ms": milliseconds(compile),
+                "run_ms": runs,
+                "cache": "off",
+                "device_bytes": executable.device_bytes(),
+            });
+            results.save_beside(file, format!("{stats:#}\n").as_bytes())?;
+        }
+        match (count, output_dir) {
+            (true, _) => crate::print(|out| results.print_counts(&arrays, out)),
+            (false, None) => crate::print(|out| results.print(&arrays, io::stdout().is_terminal(), out)),
+            (false, Some(_)) => Ok(()),
+        }
+    })
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let value = work();
+    *total += start.elapsed();
+    value
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}

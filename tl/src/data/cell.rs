@@ -1,0 +1,104 @@
+//! The value of a cell as text, and the conversions that lose no more than precision.
+
+use std::fmt::{self, Display, LowerExp};
+
+use num_complex::Complex64;
+use tl_dialect::{Element, Scalar};
+
+/// Whether cells of one type may stand for the other, if their values fit.
+pub(crate) fn is_convertible(from: Element, to: Element) -> bool {
+    let drops_fraction = from.is_float() && to.is_integer();
+    let drops_imaginary = from.is_complex() && !to.is_complex();
+    !drops_fraction && !drops_imaginary
+}
+
+/// The value in another type, unless it is out of that type's range.
+pub(crate) fn convert(value: Scalar, to: Element) -> Option<Scalar> {
+    let converted = value.convert(to);
+    let fits = if to == Element::Bool || to.is_integer() {
+        converted.convert(Element::F64) == value.convert(Element::F64)
+    } else {
+        is_finite(converted) == is_finite(value)
+    };
+    fits.then_some(converted)
+}
+
+fn is_finite(value: Scalar) -> bool {
+    match value {
+        Scalar::Bool(_) | Scalar::Int(_) => true,
+        Scalar::Float(number) => number.is_finite(),
+        Scalar::Complex(real, imaginary) => real.is_finite() && imaginary.is_finite(),
+    }
+}
+
+/// The number of this type that the text spells.
+pub(crate) fn parse(text: &str, element: Element) -> Option<Scalar> {
+    let value = if element.is_complex() {
+        text.parse().ok().map(|Complex64 { re, im }| Scalar::Complex(re, im))
+    } else if element.is_float() {
+        text.parse().ok().map(Scalar::Float)
+    } else {
+        text.parse().ok().map(Scalar::Int)
+    };
+    convert(value?, element)
+}
+
+/// Displays a value of a type in few digits that read back as the same value.
+pub(crate) struct Spelled(pub Scalar, pub Element);
+
+impl Display for Spelled {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self(value, element) = *self;
+        match value {
+            Scalar::Bool(truth) => write!(out, "{truth}"),
+            Scalar::Int(number) => write!(out, "{number}"),
+            Scalar::Float(number) if element.real() == Element::F64 => spell_float(number, out),
+            Scalar::Float(number) => spell_float(number as f32, out),
+            Scalar::Complex(real, imaginary) => {
+                let sign = if imaginary.is_sign_negative() { '-' } else { '+' };
+                let [real, imaginary] = [real, imaginary.abs()].map(|part| Self(Scalar::Float(part), element));
+                write!(out, "{real}{sign}{imaginary}j")
+            }
+        }
+    }
+}
+
+fn spell_float(number: impl Into<f64> + Display + LowerExp + Copy, out: &mut fmt::Formatter) -> fmt::Result {
+    let size = number.into().abs();
+    if size == 0.0 || (1e-5..1e16).contains(&size) { write!(out, "{number}") } else { write!(out, "{number:e}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_back_as_they_are_written() {
+        let cases = [
+            (Element::F32, "0.1 3 -0 1e30 1.5e-7 inf -inf NaN"),
+            (Element::F64, "0.30000000000000004 1e300"),
+            (Element::F16, "0.5 65504"),
+            (Element::U64, "18446744073709551615"),
+            (Element::I8, "-128 127"),
+            (Element::Complex64, "0.1+2j 1-1e-7j inf+0j"),
+        ];
+        for (element, texts) in cases {
+            for text in texts.split(' ') {
+                assert_eq!(Spelled(parse(text, element).unwrap(), element).to_string(), text);
+            }
+        }
+    }
+
+    #[test]
+    fn a_value_out_of_range_is_not_converted() {
+        assert_eq!(convert(Scalar::Int(128), Element::I8), None);
+        assert_eq!(convert(Scalar::Int(-1), Element::U64), None);
+        assert_eq!(convert(Scalar::Int(u64::MAX.into()), Element::I64), None);
+        assert_eq!(convert(Scalar::Int(70_000), Element::F16), None);
+        assert_eq!(convert(Scalar::Float(1e300), Element::F32), None);
+        assert_eq!(convert(Scalar::Float(0.5), Element::Bool), None);
+        assert_eq!(convert(Scalar::Float(f64::NAN), Element::Bool), None);
+        assert_eq!(convert(Scalar::Float(1.0), Element::Bool), Some(Scalar::Bool(true)));
+        assert_eq!(convert(Scalar::Int(16_777_217), Element::F32), Some(Scalar::Float(16_777_216.0)));
+    }
+}

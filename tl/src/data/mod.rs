@@ -1,0 +1,56 @@
+//! The formats of inputs and results.
+
+mod cell;
+mod column;
+mod header;
+pub(crate) mod npy;
+mod order;
+mod rows;
+pub(crate) mod table;
+pub(crate) mod tuples;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::error::printable;
+
+/// The one fact of a relation without columns, as Souffle writes it.
+const EMPTY_TUPLE: &str = "()";
+
+pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; save the file as UTF-8";
+
+/// A choice made in reading a file, which its owner should know of.
+#[derive(Clone, Debug)]
+pub struct Note {
+    path: PathBuf,
+    line: u64,
+    message: String,
+}
+
+impl Note {
+    fn new(path: &Path, line: u64, message: String) -> Self {
+        Self { path: path.into(), line, message }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&printable(&format!("{}:{}: {}", self.path.display(), self.line, self.message)))
+    }
+}
+
+/// A file's extension in lower case, and whether `.gz` follows it.
+pub(crate) fn extension(path: &Path) -> (String, bool) {
+    let last = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match last(path) {
+        outer if outer == "gz" => (last(&path.with_extension("")), true),
+        only => (only, false),
+    }
+}
+
+/// Finds the place in a shape of a row-major position.
+fn unflatten(mut position: usize, shape: &[usize], place: &mut [usize]) {
+    for (coordinate, size) in place.iter_mut().zip(shape).rev() {
+        (position, *coordinate) = (position / size, position % size);
+    }
+}

@@ -1,0 +1,118 @@
+//! Writes a result as rows of text, straight from its cells.
+
+use std::io::{self, Write};
+
+use tl_dialect::{Element, Scalar, TensorType};
+use tl_frontend::{Domain, Output, Value};
+
+use super::cell::Spelled;
+use crate::Array;
+use crate::error::printable;
+
+/// What a result's positions and cells stand for.
+pub(crate) struct Legend {
+    pub name: String,
+    pub domains: Vec<Domain>,
+    /// The value of the cells that get no row.
+    pub absent: Option<Scalar>,
+    /// The domain in which the cells are positions, if they are.
+    pub labels: Option<Domain>,
+}
+
+impl Legend {
+    /// For a tensor of which only the type is known.
+    pub fn positional(name: String, ty: &TensorType) -> Self {
+        let domains = ty.shape.iter().map(|&size| Domain::positional(size)).collect();
+        Self { name, domains, absent: (ty.element == Element::Bool).then_some(Scalar::Bool(false)), labels: None }
+    }
+}
+
+impl From<&Output> for Legend {
+    fn from(output: &Output) -> Self {
+        let absent = match output {
+            Output { element: Element::Bool, .. } => Some(Scalar::Bool(false)),
+            Output { labels: Some(_), .. } => Some(Scalar::Int(-1)),
+            Output { absent, .. } => *absent,
+        };
+        Self { name: output.name.clone(), domains: output.domains.clone(), absent, labels: output.labels.clone() }
+    }
+}
+
+/// Who will read the rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Audience {
+    /// Every name is kept as it is, in quotes if need be.
+    Program,
+    /// Control characters are shown as escapes.
+    Terminal,
+}
+
+/// Writes a row for each cell that is not absent, in ascending order.
+pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mut impl Write) -> io::Result<()> {
+    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, audience)).collect();
+    let labels = legend.labels.as_ref().map(|domain| Labels::new(domain, audience));
+    let element = array.ty().element;
+    let leading = array.ty().shape.split_last().map_or(&[][..], |(_, leading)| leading);
+    let (mut place, mut start) = (vec![0; leading.len()], Vec::new());
+    for row in 0..array.rows() {
+        super::unflatten(row, leading, &mut place);
+        start.clear();
+        for (axis, &position) in axes.iter().zip(&place) {
+            axis.write(position, &mut start)?;
+            start.push(b'\t');
+        }
+        array.visit_present(row, legend.absent, |column, cell| {
+            out.write_all(&start)?;
+            match axes.last() {
+                Some(axis) => axis.write(column, out)?,
+                None if element == Element::Bool => out.write_all(super::EMPTY_TUPLE.as_bytes())?,
+                None => {}
+            }
+            if element != Element::Bool {
+                out.write_all(if axes.is_empty() { b"" } else { b"\t" })?;
+                match (&labels, cell) {
+                    (Some(labels), Scalar::Int(position)) => labels.write(position as usize, out)?,
+                    _ => write!(out, "{}", Spelled(cell, element))?,
+                }
+            }
+            out.write_all(b"\n")
+        })?;
+    }
+    Ok(())
+}
+
+/// The values of an axis as text.
+enum Labels {
+    Positions,
+    Fields(Vec<Box<str>>),
+}
+
+impl Labels {
+    fn new(domain: &Domain, audience: Audience) -> Self {
+        if domain.is_positional() {
+            return Self::Positions;
+        }
+        let field = |position| match (domain.value(position), audience) {
+            (Value::Number(number), _) => number.to_string(),
+            (Value::Name(name), Audience::Program) => quoted(name),
+            (Value::Name(name), Audience::Terminal) => printable(&quoted(name)),
+        };
+        Self::Fields((0..domain.len()).map(|position| field(position).into()).collect())
+    }
+
+    fn write(&self, position: usize, out: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Positions => out.write_all(itoa::Buffer::new().format(position).as_bytes()),
+            Self::Fields(fields) => out.write_all(fields[position].as_bytes()),
+        }
+    }
+}
+
+/// The name, in quotes if it would not be read back without them.
+fn quoted(name: String) -> String {
+    let is_plain = !name.is_empty()
+        && name.trim_ascii() == name
+        && !name.starts_with(['#', '%', '\u{feff}'])
+        && !name.contains(['"', '\t', '\n', '\r']);
+    if is_plain { name } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+}

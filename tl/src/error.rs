@@ -1,0 +1,100 @@
+//! What can go wrong between a program's file and its results.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tl_dialect::{Diagnostic, Diagnostics, Place};
+
+/// The result of a call into this library.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a program was not compiled or gave no results.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A mistake in a program's text or options, or inputs that do not fit it.
+    #[error(transparent)]
+    Text(#[from] tl_frontend::Error),
+    /// A module that is malformed or cannot be lowered.
+    #[error(transparent)]
+    Module(#[from] Diagnostics),
+    /// A file that cannot be read or written, or holds something else than it should.
+    #[error("{}{}: {message}", .path.display(), .line.map(|line| format!(":{line}")).unwrap_or_default())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The line at fault, from 1.
+        line: Option<u64>,
+        /// What is wrong.
+        message: String,
+    },
+    /// Options or arguments that do not fit the program.
+    #[error("{0}")]
+    Mismatch(String),
+    /// More memory would be needed than the limit allows. None of it was allocated.
+    #[error("{0}")]
+    TooLarge(String),
+    /// A `tl.check` result was false, as when a recursion does not settle.
+    #[error("{0}")]
+    Check(String),
+    /// The PJRT plugin is missing, or failed.
+    #[error(transparent)]
+    Runtime(#[from] tl_runtime::Error),
+    /// The interpreter cannot run the module.
+    #[error(transparent)]
+    Interpreter(#[from] tl_interpreter::Error),
+    /// The stream that results are printed to failed.
+    #[error("cannot print the results: {0}")]
+    Print(io::Error),
+}
+
+impl Error {
+    pub(crate) fn in_file(path: &Path, message: impl Into<String>) -> Self {
+        Self::File { path: path.into(), line: None, message: message.into() }
+    }
+
+    pub(crate) fn at_line(path: &Path, line: u64, message: impl Into<String>) -> Self {
+        Self::File { path: path.into(), line: Some(line), message: message.into() }
+    }
+
+    /// The whole report for a terminal, with source lines where there are any, and a last line break.
+    pub fn render(&self, color: bool) -> String {
+        match self {
+            Self::Text(error) => error.render(color),
+            Self::Module(Diagnostics(errors)) | Self::Interpreter(tl_interpreter::Error(Diagnostics(errors))) => {
+                let place = |Place { file, line, column }: &Place| format!("{file}:{line}:{column}: ");
+                let located = |error: &Diagnostic| error.place.as_ref().map(place).unwrap_or_default() + &error.message;
+                errors.iter().map(|error| format!("error: {}\n", printable(&located(error)))).collect()
+            }
+            // A plugin's messages have several lines.
+            Self::Runtime(error) => format!("error: {}\n", error.to_string().lines().map(printable).join("\n  ")),
+            other => format!("error: {}\n", printable(&other.to_string())),
+        }
+    }
+}
+
+/// Names the file in an error of the system.
+pub(crate) trait FileContext<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T> FileContext<T> for io::Result<T> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::in_file(path, error.to_string()))
+    }
+}
+
+/// The text with an escape for each character that a terminal would obey.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }
+    }
+    shown
+}
+
+/// "1 column", "2 columns".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

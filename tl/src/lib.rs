@@ -1,0 +1,40 @@
+//! Compiles and runs Tensor Logic: the front end, the passes and the runtime joined, with data files.
+//!
+//! An [`Engine`] runs a module of the `tl` dialect:
+//!
+//! ```
+//! use tl_dialect::{Element, Literal, TensorType};
+//!
+//! let context = tl_dialect::context();
+//! let text = "func.func @main(%score: tensor<2x2xf32>) -> tensor<2xf32> {
+//!     %best = tl.project max_plus %score[i, j] -> [i] : tensor<2x2xf32> -> tensor<2xf32>
+//!     return %best : tensor<2xf32>
+//! }";
+//! let module = tl_dialect::parse(&context, text.as_bytes(), "best.mlir")?;
+//! let score = Literal::new(TensorType::new([2, 2], Element::F32), [-3.0, -1.0, 4.0, 2.0]);
+//! let best = tl::Engine::pjrt(None)?.evaluate(&context, &module, &Default::default(), &[score])?;
+//! assert_eq!(best, [Literal::new(TensorType::new([2], Element::F32), [-1.0, 4.0])]);
+//! # Ok::<(), tl::Error>(())
+//! ```
+//!
+//! A [`Program`] and its [`Inputs`] make such a module from files, as the `tl` command does.
+
+mod array;
+mod data;
+mod engine;
+mod error;
+mod inputs;
+mod memory;
+mod ports;
+mod program;
+mod results;
+mod staged;
+
+pub use array::Array;
+pub use data::Note;
+pub use engine::{CompileOptions, Engine, Executable, Loaded, Outcome};
+pub use error::{Error, Result};
+pub use inputs::Inputs;
+pub use program::{Arguments, Job, Program};
+pub use results::{Format, Results};
+pub use tl_passes::Target;

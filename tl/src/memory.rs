@@ -1,0 +1,120 @@
+//! Refuses what cannot fit in memory, before it is allocated.
+
+use std::path::Path;
+
+use bytesize::ByteSize;
+use itertools::Itertools;
+use melior::ir::Module;
+use sysinfo::{MemoryRefreshKind, System};
+use tl_dialect::{Element, Op, Place, Scalar, Signature, TensorType};
+
+use crate::{Error, Result, ports};
+
+/// The most bytes that some work may take.
+pub(crate) struct Budget {
+    bytes: u64,
+    is_chosen: bool,
+}
+
+impl Budget {
+    /// The user's limit, else the memory that is free on the host and in its container.
+    pub fn new(limit: Option<u64>) -> Self {
+        Self { bytes: limit.unwrap_or_else(free_on_host), is_chosen: limit.is_some() }
+    }
+
+    /// The user's limit, else the memory that is free on a device that has its own.
+    pub fn on_device(limit: Option<u64>, free: Option<u64>) -> Self {
+        Self { is_chosen: limit.is_some(), ..Self::new(limit.or(free)) }
+    }
+
+    pub fn admit_file(&self, path: &Path, name: &str, bytes: usize) -> Result<()> {
+        if bytes as u64 <= self.bytes {
+            return Ok(());
+        }
+        let needed = ByteSize(bytes as u64);
+        Err(Error::TooLarge(format!(
+            "{}: reading '{name}' takes at least {needed}, but {}",
+            path.display(),
+            self.limit()
+        )))
+    }
+
+    pub fn admit_run(&self, bytes: f64, largest: Option<&Tensor>) -> Result<()> {
+        if bytes <= self.bytes as f64 {
+            return Ok(());
+        }
+        let mut message = format!("the program needs at least {}, but {}", size(bytes), self.limit());
+        if let Some(Tensor { name, ty, place }) = largest {
+            let shape = if ty.rank() == 0 { "1".into() } else { ty.shape.iter().join(" x ") };
+            message += &format!("; its largest tensor is '{name}', with {shape} cells in {}", size(stored_bytes(ty)));
+            if ty.element == Element::Bool && ty.rank() > 1 {
+                message +=
+                    "; a derived relation takes a bit for each possible fact, so fewer columns or values would help";
+            }
+            if let Some(Place { file, line, column }) = place {
+                message = format!("{file}:{line}:{column}: {message}");
+            }
+        }
+        Err(Error::TooLarge(message))
+    }
+
+    fn limit(&self) -> String {
+        let bytes = ByteSize(self.bytes);
+        if self.is_chosen { format!("the memory limit is {bytes}") } else { format!("only {bytes} are free") }
+    }
+}
+
+fn free_on_host() -> u64 {
+    let Ok(mut system) = System::new() else { return u64::MAX };
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    // The container's own figure for free memory leaves out the page cache, which can be reclaimed.
+    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let known = [system.available_memory()].into_iter().chain(in_container).filter(|&bytes| bytes > 0);
+    known.min().unwrap_or(u64::MAX)
+}
+
+/// A tensor that the user has named.
+pub(crate) struct Tensor {
+    name: String,
+    ty: TensorType,
+    place: Option<Place>,
+}
+
+impl Tensor {
+    /// The largest of those that a module takes, gives or derives.
+    pub fn largest(module: &Module, signature: &Signature) -> Option<Self> {
+        let ports = ports::arguments(signature).chain(ports::results(signature));
+        let ports = ports.map(|(name, ty)| Self { name, ty, place: None });
+        let derived = built(module).filter_map(|op| {
+            let (name, [result]) = (tl_dialect::name_in(op.location())?, op.results().try_into().ok()?);
+            Some(Self { name, ty: TensorType::from_mlir(result.mlir_type())?, place: Place::of(op.location()) })
+        });
+        ports.chain(derived).max_by(|a, b| stored_bytes(&a.ty).total_cmp(&stored_bytes(&b.ty)))
+    }
+}
+
+/// The ops of a module, but for those whose results are virtual.
+fn built<'c>(module: &Module<'c>) -> impl Iterator<Item = Op<'c>> {
+    Op::of_module(module).descendants().into_iter().filter(|op| !["tl.join", "tl.tuples"].contains(&op.name()))
+}
+
+/// What the interpreter takes at least: it keeps every tensor, with a `Scalar` for each cell.
+pub(crate) fn interpreted_bytes(module: &Module, signature: &Signature) -> f64 {
+    let made = built(module).flat_map(Op::results).filter_map(|result| TensorType::from_mlir(result.mlir_type()));
+    let given = signature.arguments.iter().map(|port| port.ty.clone());
+    made.chain(given).map(|ty| cells(&ty)).sum::<f64>() * size_of::<Scalar>() as f64
+}
+
+/// The bytes of a tensor, a relation packed. It is a float because it may overflow any integer.
+pub(crate) fn stored_bytes(ty: &TensorType) -> f64 {
+    let stored = ty.packed().unwrap_or_else(|| ty.clone());
+    cells(&stored) * stored.element.bytes() as f64
+}
+
+fn cells(ty: &TensorType) -> f64 {
+    ty.shape.iter().map(|&size| size as f64).product()
+}
+
+fn size(bytes: f64) -> String {
+    if bytes < u64::MAX as f64 { ByteSize(bytes as u64).to_string() } else { format!("{bytes:.1e} bytes") }
+}

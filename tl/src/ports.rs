@@ -1,0 +1,24 @@
+//! A module's arguments and results as its user sees them: unpacked, named, and without the checks.
+
+use tl_dialect::{Element, Port, Signature, TensorType};
+
+/// The type of the tensor that a port carries, packed or not.
+pub(crate) fn unpacked_type(port: &Port) -> TensorType {
+    match (port.packed, port.ty.shape.split_last()) {
+        (Some(width), Some((_, leading))) => TensorType::new([leading, &[width]].concat(), Element::Bool),
+        _ => port.ty.clone(),
+    }
+}
+
+pub(crate) fn arguments(signature: &Signature) -> impl Iterator<Item = (String, TensorType)> {
+    named(signature.arguments.iter(), "arg")
+}
+
+pub(crate) fn results(signature: &Signature) -> impl Iterator<Item = (String, TensorType)> {
+    named(signature.results.iter().filter(|port| port.check.is_none()), "result")
+}
+
+fn named<'a>(ports: impl Iterator<Item = &'a Port>, prefix: &'a str) -> impl Iterator<Item = (String, TensorType)> {
+    let name = move |at, port: &Port| port.name.clone().unwrap_or_else(|| format!("{prefix}{at}"));
+    ports.enumerate().map(move |(at, port)| (name(at, port), unpacked_type(port)))
+}

@@ -1,0 +1,140 @@
+//! Prints, counts and saves a program's results.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tl_dialect::{Element, TensorType};
+
+use crate::data::npy;
+use crate::data::table::{self, Audience, Legend};
+use crate::error::{FileContext, printable};
+use crate::staged::{Staged, folder_of};
+use crate::{Array, Error, Result};
+
+/// The format of result files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Format {
+    /// A row of tab-separated text for each fact.
+    Tsv,
+    /// A NumPy array.
+    Npy,
+}
+
+/// The names and domains of a program's results, and the files that they must leave alone.
+///
+/// Its methods take the arrays of a run of that program.
+pub struct Results {
+    legends: Vec<Legend>,
+    /// The program and its inputs, with all links followed.
+    read: HashSet<PathBuf>,
+    /// Where the same command would look for inputs.
+    sought: HashSet<PathBuf>,
+}
+
+impl Results {
+    pub(crate) fn new<'a>(legends: Vec<Legend>, read: impl Iterator<Item = &'a Path>, sought: &[PathBuf]) -> Self {
+        let read = read.filter_map(|path| path.canonicalize().ok()).collect();
+        Self { legends, read, sought: sought.iter().map(|path| entry(path)).collect() }
+    }
+
+    /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
+    pub fn print(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
+        let audience = if for_terminal { Audience::Terminal } else { Audience::Program };
+        let print = |(at, (legend, array)): (usize, (&Legend, &Array))| {
+            writeln!(out, "{}# {}", if at == 0 { "" } else { "\n" }, printable(&legend.name))?;
+            if *array.ty() == TensorType::scalar(Element::Bool) {
+                return writeln!(out, "{}", array.count(legend.absent) == 1);
+            }
+            table::write(legend, array, audience, out)
+        };
+        self.legends.iter().zip(arrays).enumerate().try_for_each(print).map_err(Error::Print)
+    }
+
+    /// Prints `NAME<TAB>rows` for each result.
+    pub fn print_counts(&self, arrays: &[Array], out: &mut impl Write) -> Result<()> {
+        let print = |(legend, array): (&Legend, &Array)| {
+            writeln!(out, "{}\t{}", printable(&legend.name), array.count(legend.absent))
+        };
+        self.legends.iter().zip(arrays).try_for_each(print).map_err(Error::Print)
+    }
+
+    /// Refuses a file that is an input of the program, or that the same command would next read as one.
+    pub fn check_writable(&self, path: &Path) -> Result<()> {
+        let entry = entry(path);
+        if entry.canonicalize().is_ok_and(|file| self.read.contains(&file)) {
+            return Err(Error::in_file(path, "this run reads the file, so it will not write it"));
+        }
+        if self.sought.contains(&entry) {
+            return Err(Error::in_file(path, "the next run would read the file as an input; choose another folder"));
+        }
+        Ok(())
+    }
+
+    /// The file in `folder` of each result, if all can be saved so. Ask before a long run.
+    pub fn files(&self, folder: &Path, format: Format) -> Result<Vec<PathBuf>> {
+        if folder.exists() && !folder.is_dir() {
+            return Err(Error::in_file(folder, "this is not a folder"));
+        }
+        if let Some(name) = self.legends.iter().map(|legend| &legend.name).duplicates().next() {
+            return Err(Error::Mismatch(format!("two results are named '{name}', and would share a file")));
+        }
+        let file = |Legend { name, domains, labels, .. }: &Legend| {
+            if name.is_empty() || name.contains(['/', '\0']) {
+                return Err(Error::Mismatch(format!("the name of the result '{name}' cannot be that of a file")));
+            }
+            if format == Format::Npy && !domains.iter().chain(labels).all(|domain| domain.is_positional()) {
+                return Err(Error::Mismatch(format!(
+                    "'{name}' ranges over the values in the facts, which a .npy file cannot hold; \
+                     use `--format tsv`, or make them positions with `--size INDEX=N`"
+                )));
+            }
+            let path = folder.join(format!("{name}.{}", if format == Format::Npy { "npy" } else { "tsv" }));
+            if path.is_dir() {
+                return Err(Error::in_file(&path, "this is a folder"));
+            }
+            self.check_writable(&path).map(|()| path)
+        };
+        self.legends.iter().map(file).collect()
+    }
+
+    /// Saves each result in `folder`, which is made if need be. No file appears until all are written.
+    pub fn save(&self, arrays: &[Array], folder: &Path, format: Format) -> Result<()> {
+        let files = self.files(folder, format)?;
+        std::fs::create_dir_all(folder).in_file(folder)?;
+        let staged = itertools::izip!(&files, &self.legends, arrays).map(|(file, legend, array)| {
+            Staged::write(file, |out| match format {
+                Format::Tsv => table::write(legend, array, Audience::Program, out),
+                Format::Npy => npy::write(array, out),
+            })
+        });
+        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::publish)
+    }
+
+    /// Saves some other product of the run, whole or not at all, and never over an input.
+    pub fn save_beside(&self, path: &Path, contents: &[u8]) -> Result<()> {
+        self.check_writable(path)?;
+        // Renaming would replace a device or a link, such as /dev/stderr, and not write to it.
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, contents).in_file(path);
+        }
+        Staged::write(path, |out| out.write_all(contents))?.publish()
+    }
+}
+
+/// The one spelling of a folder's entry, whether or not it or the folder exists yet.
+fn entry(path: &Path) -> PathBuf {
+    let mut folder = PathBuf::from(".");
+    for component in folder_of(path).components() {
+        folder.push(component);
+        match folder.canonicalize() {
+            Ok(real) => folder = real,
+            // A folder that is yet to be made is no link, so `..` leads back to where it is made.
+            Err(_) if component.as_os_str() == ".." => folder = folder.ancestors().nth(2).unwrap_or(&folder).into(),
+            Err(_) => {}
+        }
+    }
+    folder.join(path.file_name().unwrap_or_default())
+}
