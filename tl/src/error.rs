@@ -86,7 +86,7 @@ impl<T> FileContext<T> for io::Result<T> {
 }
 
 /// The text with an escape for each character that a terminal would obey.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }

@@ -33,7 +33,7 @@ mod staged;
 pub use array::Array;
 pub use data::Note;
 pub use engine::{CompileOptions, Engine, Executable, Loaded, Outcome};
-pub use error::{Error, Result};
+pub use error::{Error, Result, printable};
 pub use inputs::Inputs;
 pub use program::{Arguments, Job, Program};
 pub use results::{Format, Results};

@@ -61,13 +61,16 @@ impl Column {
         self.values.iter().any(|value| matches!(value, Value::Name(_)))
     }
 
-    /// A name and its line, if the column has no more names than numbers.
-    pub fn name_among_numbers(&self) -> Option<(&str, u64)> {
+    /// The first name that may be meant as an integer, and its line: any name if they are the fewer, else
+    /// one such as `1.0`.
+    pub fn doubtful_name(&self) -> Option<(&str, u64)> {
         let names = self.values.iter().zip(&self.lines).filter_map(|(value, &line)| match value {
             Value::Name(name) => Some((name.as_str(), line)),
             Value::Number(_) => None,
         });
-        names.clone().min_by_key(|&(_, line)| line).filter(|_| 2 * names.count() <= self.values.len())
+        let are_fewer = 2 * names.clone().count() <= self.values.len();
+        let is_whole = |name: &str| name.contains('.') && name.parse().is_ok_and(|number: f64| number.fract() == 0.0);
+        names.filter(|(name, _)| are_fewer || is_whole(name)).min_by_key(|&(_, line)| line)
     }
 
     fn push(&mut self, value: Value, line: u64) -> u32 {

@@ -99,6 +99,15 @@ impl<'p> Rows<'p> {
         Ok(false)
     }
 
+    /// The likely cure, if there is one, for a first row of the wrong width.
+    pub fn advice_on_width(&self, first: &Row) -> &'static str {
+        match (self.strict, first.fields.len()) {
+            (true, _) => "; a .facts file has only rows, with tabs between their columns",
+            (false, 1) => "; a title must start with #",
+            (false, _) => "",
+        }
+    }
+
     fn is_row_like(&self, comment: &[u8]) -> bool {
         let starts_word = comment.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
         let separator = self.separator_of(comment);

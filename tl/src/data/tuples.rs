@@ -45,15 +45,14 @@ impl Tuples {
         let Schema { name, rank, element, header } = schema;
         let mut rows = Rows::open(path, rank + usize::from(element != Element::Bool))?;
         let (mut first, mut row) = (Row::new(), Row::new());
-        if header == Some(true) {
-            rows.read(&mut first)?;
-        }
+        let has_header = header == Some(true) && rows.read(&mut row)?;
         // The first row waits until the others have shown whether it is a header.
         let has_first = rows.read(&mut first)?;
         let valued = element != Element::Bool && (!has_first || first.fields().len() > rank);
         let mut reader = Reader::new(path, schema, valued);
-        if has_first {
-            reader.check_width(&first)?;
+        // A title has too few columns, and must not be skipped in place of the header below it.
+        if let Some(top) = has_header.then_some(&row).or(has_first.then_some(&first)) {
+            reader.check_width(top, rows.advice_on_width(top))?;
         }
         while rows.read(&mut row)? {
             reader.push(&row)?;
@@ -92,12 +91,9 @@ impl Tuples {
         let doubted = self.doubted.iter().filter(|(_, row)| !row.iter().any(is_known));
         let doubted = doubted.map(|(line, row)| header::kept(&self.path, *line, row, &self.name));
         let mixed = self.columns.iter().enumerate().filter_map(|(at, column)| {
-            let (name, line) = column.name_among_numbers()?;
-            Some(Note::new(
-                &self.path,
-                line,
-                format!("{name:?} is read as a name, though column {} holds integers", at + 1),
-            ))
+            let (name, line) = column.doubtful_name()?;
+            let message = format!("{name:?} in column {} is read as a name, not as an integer", at + 1);
+            Some(Note::new(&self.path, line, message))
         });
         self.notes.iter().cloned().chain(doubted).chain(mixed).collect()
     }
@@ -190,7 +186,7 @@ impl<'a> Reader<'a> {
     }
 
     fn push(&mut self, row: &Row) -> Result<()> {
-        self.check_width(row)?;
+        self.check_width(row, "")?;
         let refuse = |message: String| Error::at_line(self.path, row.line, message);
         if let Some(gap) = row.gap() {
             return Err(refuse(format!("column {} is empty; write \"\" for an empty name", gap + 1)));
@@ -214,7 +210,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn check_width(&self, row: &Row) -> Result<()> {
+    fn check_width(&self, row: &Row, advice: &str) -> Result<()> {
         let Schema { name, rank, element, .. } = self.schema;
         let (width, found) = (rank + usize::from(self.values.is_some()), row.fields().len());
         if found == width || width == 0 && row.fields().eq([super::EMPTY_TUPLE.as_bytes()]) {
@@ -226,7 +222,6 @@ impl<'a> Reader<'a> {
             _ if found == rank || found == rank + 1 => format!("the first row has {width}"),
             _ => format!("'{name}' has {rank} and then a value"),
         };
-        let advice = if self.rows == 0 { "; a line that holds no fact must start with #" } else { "" };
         Err(Error::at_line(
             self.path,
             row.line,

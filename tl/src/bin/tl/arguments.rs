@@ -28,6 +28,8 @@ pub enum Command {
     Run(Run),
     /// Write a program as MLIR
     Compile(Compile),
+    /// Show how each statement would be computed, and why
+    Explain(Explain),
     /// Find the mistakes in a program, and in its inputs if any are given, without running it
     Check(Common),
 }
@@ -71,6 +73,15 @@ pub enum Emit {
     Tl,
     /// StableHLO, with the same signature
     Stablehlo,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// Draw the tensors and their plans as a Graphviz graph
+    #[arg(long)]
+    pub dot: bool,
+    #[command(flatten)]
+    pub common: Common,
 }
 
 #[derive(Args)]

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod compile;
+mod explain;
+mod graph;
 mod run;
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
@@ -17,6 +19,7 @@ fn main() -> ExitCode {
     let outcome = match CommandLine::parse().command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Compile(arguments) => compile::compile(&arguments),
+        Command::Explain(arguments) => explain::explain(&arguments),
         Command::Check(arguments) => compile::check(&arguments),
     };
     match outcome {

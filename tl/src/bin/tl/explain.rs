@@ -1,0 +1,87 @@
+//! `tl explain`: the remarks of the passes, beside the statements that they are about.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use itertools::Itertools;
+use tl::{Error, Program, Result, printable};
+use tl_dialect::{Diagnostic, Place};
+
+use crate::arguments::Explain;
+use crate::graph::{self, Tensor};
+
+pub fn explain(Explain { common, dot }: &Explain) -> Result<()> {
+    let context = tl_dialect::context();
+    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, common)?;
+    let tensors = graph::tensors(&job.module)?;
+    let remarks = crate::compile::lower(&context, &mut job.module, &common.machine, true)?;
+    crate::print(|out| {
+        let written = if *dot { draw(&tensors, &remarks, out) } else { list(&common.program, &tensors, &remarks, out) };
+        written.map_err(Error::Print)
+    })
+}
+
+/// A file and a line in it.
+type Line<'a> = Option<(&'a str, usize)>;
+
+fn line_of(place: &Option<Place>) -> Line<'_> {
+    place.as_ref().map(|place| (&*place.file, place.line))
+}
+
+fn list(
+    program: &Path,
+    tensors: &BTreeMap<String, Tensor>,
+    remarks: &[Diagnostic],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let derived = tensors.iter().filter(|(_, tensor)| tensor.place.is_some());
+    let shapes = derived.map(|(name, tensor)| (line_of(&tensor.place), format!("tensor: {name}, {}", shape(tensor))));
+    let said = remarks.iter().map(|remark| (line_of(&remark.place), remark.message.clone()));
+    let by_line = shapes.chain(said).into_group_map();
+
+    // A pipe cannot be read twice, and bytecode has no lines.
+    let text = program.is_file().then(|| std::fs::read_to_string(program).ok()).flatten().unwrap_or_default();
+    let source = text.trim_start_matches('\u{feff}').lines().collect_vec();
+    for (at, (line, entries)) in by_line.into_iter().sorted().enumerate() {
+        let heading = match line {
+            Some((file, line)) => {
+                let statement = source.get(line.wrapping_sub(1)).filter(|_| program == Path::new(file));
+                format!("{file}:{line}: {}", statement.unwrap_or(&"").trim().replace('\t', " "))
+            }
+            None => "The whole program:".into(),
+        };
+        writeln!(out, "{}{}", if at == 0 { "" } else { "\n" }, printable(heading.trim_end()))?;
+        entries.iter().try_for_each(|entry| writeln!(out, "  {}", printable(entry)))?;
+    }
+    Ok(())
+}
+
+fn draw(tensors: &BTreeMap<String, Tensor>, remarks: &[Diagnostic], out: &mut impl Write) -> io::Result<()> {
+    let by_name = remarks.iter().filter_map(|remark| Some((remark.name.as_ref()?, &remark.message))).into_group_map();
+    writeln!(out, "digraph program {{\n  node [shape=box];")?;
+    for (name, tensor) in tensors {
+        let choices = by_name.get(name).into_iter().flatten().filter(|message| !message.starts_with("missed:"));
+        let label =
+            [name, &shape(tensor)].into_iter().chain(choices.copied()).map(|line| escaped(line) + "\\l").join("");
+        let style = if tensor.sources.is_empty() { ", style=rounded" } else { "" };
+        writeln!(out, "  \"{}\" [label=\"{label}\"{style}];", escaped(name))?;
+        for source in &tensor.sources {
+            writeln!(out, "  \"{}\" -> \"{}\";", escaped(source), escaped(name))?;
+        }
+    }
+    writeln!(out, "}}")
+}
+
+fn shape(Tensor { ty, .. }: &Tensor) -> String {
+    if ty.rank() == 0 {
+        format!("one {}", ty.element)
+    } else {
+        format!("{} of {}", ty.shape.iter().join(" x "), ty.element)
+    }
+}
+
+/// The text as it stands between quotes in Graphviz.
+fn escaped(text: &str) -> String {
+    printable(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}
