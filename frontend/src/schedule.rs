@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use petgraph::{
     algo::kosaraju_scc,
     graph::{DiGraph, NodeIndex},
@@ -102,7 +103,7 @@ impl Planner<'_> {
                 graph.add_edge(nodes[id], target, ());
             }
         }
-        let members = |nodes: Vec<NodeIndex>| itertools::sorted(nodes.into_iter().map(|node| graph[node])).collect();
+        let members = |nodes: Vec<NodeIndex>| nodes.into_iter().map(|node| graph[node]).sorted().collect();
         kosaraju_scc(&graph).into_iter().map(members).collect()
     }
 

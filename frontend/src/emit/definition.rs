@@ -78,7 +78,7 @@ impl<'c> Emitter<'_, 'c> {
             let count = blocks.fold(self.cells_folded(term), |count, size| count * size as f64);
             return Contribution { value: self.divided(sum, count.max(1.0)), reached: None };
         }
-        let count = self.place(Algebra::Real, &self.count(term, guard, sum.element()), id, &clause.head);
+        let count = self.place(Algebra::Real, &self.count(term, guard, sum.element().real()), id, &clause.head);
         let reached = self.builder.compare(Comparison::Gt, count, self.like(count, 0.0));
         Contribution { value: self.mean(sum, count), reached: Some(reached) }
     }
@@ -89,8 +89,9 @@ impl<'c> Emitter<'_, 'c> {
         if partial.is_empty() || terms.len() == 1 {
             return self.divided(total, terms.len() as f64);
         }
-        let counts = partial.into_iter().map(|mask| self.builder.convert(mask, total.element()));
-        self.mean(total, self.sum(Algebra::Real, counts.chain([self.like(total, whole)])))
+        let counts = partial.into_iter().map(|mask| self.builder.convert(mask, total.element().real()));
+        let count = self.sum(Algebra::Real, counts);
+        self.mean(total, self.builder.add(Algebra::Real, count, self.like(count, whole)))
     }
 
     pub fn divided(self, value: Value<'c>, divisor: f64) -> Value<'c> {

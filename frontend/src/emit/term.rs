@@ -48,7 +48,7 @@ impl<'c> Emitter<'_, 'c> {
         let mode = Mode::new(Kind::Numbers, reducer, element);
         let folded = terms.iter().map(|term| match (reducer, self.term(term, guard, mode)) {
             (Reducer::Average, sum) => {
-                self.zip(&sum, &self.count(term, guard, element), |sum, count| self.mean(sum, count))
+                self.zip(&sum, &self.count(term, guard, element.real()), |sum, count| self.mean(sum, count))
             }
             (_, folded) => folded,
         });
@@ -88,7 +88,7 @@ impl<'c> Emitter<'_, 'c> {
     /// The mean of no cells is 0.
     pub fn mean(self, sum: Value<'c>, count: Value<'c>) -> Value<'c> {
         let count = self.builder.add(Algebra::Max, count, self.like(count, 1.0));
-        self.builder.arithmetic(Arithmetic::Div, sum, count)
+        self.builder.arithmetic(Arithmetic::Div, sum, self.builder.convert(count, sum.element()))
     }
 
     fn operands(self, term: &Term, mode: Mode<'c>) -> Vec<Cells<'c>> {

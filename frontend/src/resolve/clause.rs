@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use tl_dialect::Nonlinearity;
 
 use super::{
@@ -17,7 +18,6 @@ use crate::{
 
 pub struct Scope<'r, 't> {
     resolver: &'r mut Resolver,
-    head: &'t [Subscript<Name>],
     survey: Survey<'t>,
     vars: HashMap<Key<'t>, Var>,
     /// The indices that the head or an enclosing fold has bound.
@@ -28,10 +28,9 @@ pub struct Scope<'r, 't> {
 
 impl<'r, 't> Scope<'r, 't> {
     pub fn new(resolver: &'r mut Resolver, head: &'t [Subscript<Name>]) -> Self {
-        let names = || head.iter().flat_map(|subscript| subscript.form.variables());
-        let survey = Survey { indices: names().map(|name| name.text.as_str()).collect(), calls_claim: false };
-        let bound = names().map(Key::of).collect();
-        Self { resolver, head, survey, bound, vars: HashMap::new(), namesakes: HashMap::new() }
+        let survey = Survey::new(head);
+        let bound = survey.head_indices().map(Key::of).collect();
+        Self { resolver, survey, bound, vars: HashMap::new(), namesakes: HashMap::new() }
     }
 
     /// Resolves a statement whose terms, less a function that is applied last, are `body`.
@@ -45,7 +44,7 @@ impl<'r, 't> Scope<'r, 't> {
                 .help(format!("here '+' means {name}; put a difference in parentheses")));
         }
         Ok(Clause {
-            head: self.subscripts(self.head),
+            head: self.subscripts(self.survey.head),
             body: self.body(&body.terms, &body.guard)?,
             span: statement.span,
         })
@@ -155,7 +154,7 @@ impl<'r, 't> Scope<'r, 't> {
             ExprKind::Group(terms) => Op::Fold { reducer: Reducer::Sum, body: self.body(terms, &[])? },
             ExprKind::Literal { shape, cells } => self.literal(shape, cells, span)?,
             &ExprKind::Random { distribution, seed } => Op::Random { axes: self.head_vars(), distribution, seed },
-            ExprKind::Apply { function, axis, body } => self.apply(*function, axis.as_ref(), body, span)?,
+            ExprKind::Apply { function, axis, body } => self.apply(*function, axis, body, span)?,
             ExprKind::Fold { fold, over, body } => {
                 self.binding(&Vec::from_iter(over), |scope| scope.fold(*fold, over, body, span))?
             }
@@ -164,7 +163,7 @@ impl<'r, 't> Scope<'r, 't> {
                 Op::Fold { reducer: *reducer, body: Body { terms, guard: vec![] } }
             }
             ExprKind::Concat { axis, parts } => {
-                let axis = self.axis(axis.as_ref(), "concat", span)?;
+                let axis = self.axis(axis, "concat", span)?;
                 let parts = parts.iter().map(|part| self.part(part, axis)).collect::<Result<_>>()?;
                 Op::Concat { axis: self.var(axis), parts }
             }
@@ -186,8 +185,7 @@ impl<'r, 't> Scope<'r, 't> {
     }
 
     fn head_vars(&mut self) -> Vec<Var> {
-        let names = self.head.iter().flat_map(|subscript| subscript.form.variables());
-        itertools::Itertools::unique(names.map(|name| self.var(name))).collect()
+        self.survey.head_indices().map(|name| self.var(name)).unique().collect()
     }
 
     fn literal(&mut self, shape: &[usize], cells: &[Number], span: Span) -> Result<Op> {
@@ -199,10 +197,8 @@ impl<'r, 't> Scope<'r, 't> {
         Ok(Op::Literal { axes, shape: shape.to_vec(), cells: cells.to_vec() })
     }
 
-    /// The index before a colon, else the head's dotted one, else its last.
-    fn axis(&self, named: Option<&'t Name>, function: &str, span: Span) -> Result<&'t Name> {
-        let implied = syntax::normalised_axis(self.head).and_then(|axis| self.head[axis].form.variables().next());
-        named.or(implied).ok_or_else(|| {
+    fn axis(&self, named: &'t Option<Name>, function: &str, span: Span) -> Result<&'t Name> {
+        self.survey.axis(named).ok_or_else(|| {
             Diagnostic::new(span, format!("'{function}' has no axis to work along"))
                 .help(format!("name its index before a colon: {function}(j: ...)"))
         })
@@ -211,7 +207,7 @@ impl<'r, 't> Scope<'r, 't> {
     fn apply(
         &mut self,
         function: Nonlinearity,
-        axis: Option<&'t Name>,
+        axis: &'t Option<Name>,
         body: &'t syntax::Body,
         span: Span,
     ) -> Result<Op> {
@@ -223,7 +219,7 @@ impl<'r, 't> Scope<'r, 't> {
     }
 
     fn fold(&mut self, fold: Fold, over: &'t [Name], body: &'t syntax::Body, span: Span) -> Result<Op> {
-        if let Some(name) = itertools::Itertools::duplicates_by(over.iter(), |name| &name.text).next() {
+        if let Some(name) = over.iter().duplicates_by(|name| &name.text).next() {
             return Err(Diagnostic::new(name.span, format!("'{name}' is folded twice")));
         }
         let over: Vec<_> = over.iter().map(|name| self.var(name)).collect();
@@ -247,7 +243,8 @@ impl<'r, 't> Scope<'r, 't> {
     fn part(&mut self, part: &'t Expr, axis: &'t Name) -> Result<Part> {
         let axis_was_bound = self.bound.remove(&Key::of(axis));
         let own = self.unclaimed(&self.survey.expr(part));
-        let hidden: Vec<_> = own.iter().map(|name| (Key::of(name), self.vars.remove(&Key::of(name)))).collect();
+        let local = own.iter().chain([&axis]).map(|name| Key::of(name)).unique();
+        let hidden: Vec<_> = local.map(|key| (key, self.vars.remove(&key))).collect();
         let flattened = own.iter().map(|name| self.var(name)).collect();
         let node = self.binding(&own, |scope| scope.node(part))?;
         for (key, outer) in hidden {

@@ -1,8 +1,10 @@
 //! Which indices an expression mentions, and which of those it would fold by itself.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
-use crate::syntax::{Atom, Body, Expr, ExprKind, Name, Term};
+use crate::syntax::{Atom, Body, Expr, ExprKind, Name, Subscript, Term, normalised_axis};
 
 /// What tells one index from another in a statement: its name, and for a wildcard its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,13 +66,29 @@ impl<'t> Usage<'t> {
 
 /// What a statement decides about the usage of its expressions.
 pub struct Survey<'t> {
+    pub head: &'t [Subscript<Name>],
     /// The names that are indices. Any other bare name is a scalar.
-    pub indices: std::collections::HashSet<&'t str>,
+    pub indices: HashSet<&'t str>,
     /// Whether a function sums all the indices that only its argument mentions, as a whole equation does.
     pub calls_claim: bool,
 }
 
 impl<'t> Survey<'t> {
+    pub fn new(head: &'t [Subscript<Name>]) -> Self {
+        let mut survey = Self { head, indices: HashSet::new(), calls_claim: false };
+        survey.indices.extend(survey.head_indices().map(|name| name.text.as_str()));
+        survey
+    }
+
+    pub fn head_indices(&self) -> impl Iterator<Item = &'t Name> + use<'t> {
+        self.head.iter().flat_map(|subscript| subscript.form.variables())
+    }
+
+    /// The index before a colon, else the head's dotted one, else its last.
+    pub fn axis(&self, named: &'t Option<Name>) -> Option<&'t Name> {
+        named.as_ref().or_else(|| self.head[normalised_axis(self.head)?].form.variables().next())
+    }
+
     pub fn factors(&self, term: &'t Term) -> impl Iterator<Item = Usage<'t>> {
         term.factors.iter().map(|factor| self.expr(&factor.expr))
     }
@@ -100,23 +118,19 @@ impl<'t> Survey<'t> {
                 Usage::of_sum(operands.iter().map(|operand| self.expr(operand)))
             }
             ExprKind::Group(terms) => self.terms(terms),
-            ExprKind::Apply { axis, body, .. } => {
+            ExprKind::Apply { function, axis, body } => {
                 let inner = self.body(body);
                 let inner = if self.calls_claim || !body.guard.is_empty() { inner.claiming_all() } else { inner };
-                Usage::of_sum([inner, Usage::of_names(axis)])
+                Usage::of_sum([inner, Usage::of_names(self.axis(axis).filter(|_| function.normalises()))])
             }
             ExprKind::Fold { over, body, .. } => self.body(body).without(over),
             ExprKind::Extreme { parts, .. } => Usage::of_sum(parts.iter().map(|part| self.expr(part))),
             ExprKind::Concat { axis, parts } => {
                 let inner = Usage::of_sum(parts.iter().map(|part| self.expr(part))).claiming_all();
-                Usage::of_sum([inner, Usage::of_names(axis)])
+                Usage::of_sum([inner, Usage::of_names(self.axis(axis))])
             }
-            ExprKind::Name(_)
-            | ExprKind::Number(_)
-            | ExprKind::Text(_)
-            | ExprKind::Size(_)
-            | ExprKind::Literal { .. }
-            | ExprKind::Random { .. } => Usage::default(),
+            ExprKind::Literal { .. } | ExprKind::Random { .. } => Usage::of_names(self.head_indices()),
+            ExprKind::Name(_) | ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Size(_) => Usage::default(),
         }
     }
 }

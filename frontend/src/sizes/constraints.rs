@@ -152,6 +152,7 @@ impl<'m> Gatherer<'m> {
             &(Op::Index(var) | Op::Size(var) | Op::Locate { over: var, .. } | Op::Apply { axis: Some(var), .. }) => {
                 self.need(var);
             }
+            Op::Random { axes, .. } => axes.iter().for_each(|&var| self.need(var)),
             Op::Literal { axes, shape, .. } => {
                 for (&var, &size) in axes.iter().zip(shape) {
                     self.fix(var, Size::new(size, "in this list", node.span)?)?;

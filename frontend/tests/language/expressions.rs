@@ -88,6 +88,7 @@ fn concat_lays_parts_end_to_end() {
     with("Y[k] = concat(M[a, b]). Z[k] = concat(1 M[b, a]^2).").gives("Y = [1, 2, 3, 4]; Z = [1, 4, 9, 16]");
     with("Y[i, k] = concat(M[i, k], X[k]).").gives("Y = [[1, 2, 1, 2, 3], [3, 4, 1, 2, 3]]");
     with("Y[k., i] = concat(M[k, i], M[i, j] M[j, 0]).").gives("Y = [[1, 2], [3, 4], [7, 15]]");
+    with("Y[k] = concat([1, 2], [3], X[k] X[k]).").gives("Y = [1, 2, 3, 14]");
     with("Y = concat(k: X[k], X[k]) k.").gives("Y = 34");
 }
 

@@ -69,9 +69,7 @@ impl Case {
         };
         let context = tl_dialect::context();
         let module = bound.emit(&context);
-        if let Err(faults) = tl_dialect::verify(&context, &module) {
-            panic!("{faults}\n{}", tl_dialect::to_text(&module, false));
-        }
+        tl_dialect::verify(&context, &module).unwrap_or_else(|faults| panic!("{faults}"));
         let inputs = bound.arguments().iter().flat_map(|argument| self.inputs[&argument.name].lay_out(argument));
         let values = tl_interpreter::run(&module, &inputs.collect_vec()).unwrap();
         let ports = Signature::of(&module).unwrap().results;

@@ -114,7 +114,8 @@ fn a_guard_narrows_a_quantifier() {
 #[test]
 fn comparisons_compare_values() {
     let (left, right) = ([-3, 5, 40], [5, 7, 100, -9]);
-    let holds: [(&str, fn(&i32, &i32) -> bool); 6] =
+    type Holds = fn(&i32, &i32) -> bool;
+    let holds: [(&str, Holds); 6] =
         [("=", i32::eq), ("!=", i32::ne), ("<", i32::lt), ("<=", i32::le), (">", i32::gt), (">=", i32::ge)];
     for (symbol, holds) in holds {
         let pairs = itertools::iproduct!(left, right).filter(|(x, y)| holds(x, y)).sorted();
