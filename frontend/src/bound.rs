@@ -55,7 +55,8 @@ pub struct Argument {
 pub enum Layout {
     /// As one dense tensor.
     Array,
-    /// As a `tensor<rows x rank x i32>` of positions in the domains.
+    /// As a `tensor<rows x rank x i32>` of positions in the domains. Booleans must come in
+    /// ascending order and without repeats, and rows of -1 then make up the number.
     Tuples {
         /// The number of facts.
         rows: usize,

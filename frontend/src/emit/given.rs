@@ -1,12 +1,12 @@
 //! What is given of a tensor: its input and the facts in the program.
 
 use itertools::Itertools;
-use tl_dialect::{Algebra, Element, Indexed, Literal, Scalar, TensorType, Value};
+use tl_dialect::{Algebra, Element, Indexed, Literal, Scalar, TensorType, TuplesOp, Value};
 
 use super::{Emitter, algebra};
 use crate::{
     Argument, Layout,
-    model::{Kind, TensorId},
+    model::{Fact, Kind, TensorId},
 };
 
 /// The names and types of the function's arguments that carry an input.
@@ -35,16 +35,19 @@ impl<'c> Emitter<'_, 'c> {
     /// The facts in the program, and their weights if they have any.
     pub fn facts(self, id: TensorId) -> (Value<'c>, Option<Value<'c>>) {
         let (tensor, element) = (&self.model()[id], self.types().of(id));
-        let (builder, rows) = (self.builder, tensor.facts.len());
-        let positions = tensor.facts.iter().flat_map(|fact| fact.values.iter().zip(self.bound.domains.axes(id)));
-        let positions = positions.map(|((value, _), domain)| domain.select(value).map_or(-1, |it| it as i64));
-        let coordinates = builder.constant(Literal::new(TensorType::new([rows, tensor.rank], Element::I32), positions));
-        let weights = tensor.facts.iter().any(|fact| fact.weight.is_some()).then(|| {
+        let (builder, weighted) = (self.builder, tensor.facts.iter().any(|fact| fact.weight.is_some()));
+        let element = if weighted || tensor.kind.counts_repeats() { element } else { Element::Bool };
+        let mut rows = tensor.facts.iter().map(|fact| self.coordinates(id, fact)).collect_vec();
+        if element == Element::Bool {
+            rows = rows.into_iter().sorted().dedup().collect();
+        }
+        let ty = TensorType::new([rows.len(), tensor.rank], Element::I32);
+        let coordinates = builder.constant(Literal::new(ty, rows.iter().flatten().copied()));
+        let weights = weighted.then(|| {
             let one = algebra(tensor.kind).one(element).expect("a tensor's algebra is a built-in semiring");
             let weights = tensor.facts.iter().map(|fact| fact.weight.map_or(one, Scalar::from));
-            builder.constant(Literal::new(TensorType::new([rows], element), weights))
+            builder.constant(Literal::new(TensorType::new([rows.len()], element), weights))
         });
-        let element = if weights.is_some() || tensor.kind.counts_repeats() { element } else { Element::Bool };
         (self.tuples(id, element, coordinates, weights), weights)
     }
 
@@ -76,8 +79,17 @@ impl<'c> Emitter<'_, 'c> {
         Indexed { value, indices: indices.collect() }
     }
 
+    fn coordinates(self, id: TensorId, fact: &Fact) -> Vec<i64> {
+        let fields = fact.values.iter().zip(self.bound.domains.axes(id));
+        fields.map(|((value, _), domain)| domain.select(value).map_or(-1, |position| position as i64)).collect()
+    }
+
     fn tuples(self, id: TensorId, element: Element, coordinates: Value<'c>, values: Option<Value<'c>>) -> Value<'c> {
-        let kind = if element == Element::Bool { Kind::Boolean } else { self.model()[id].kind };
-        self.builder.tuples(algebra(kind), coordinates, values, &TensorType::new(self.bound.domains.shape(id), element))
+        let is_set = element == Element::Bool;
+        let algebra = algebra(if is_set { Kind::Boolean } else { self.model()[id].kind });
+        let ty = TensorType::new(self.bound.domains.shape(id), element);
+        // Without an axis, no row can be marked as padding.
+        let sorted = is_set && ty.rank() > 0;
+        TuplesOp::create(self.builder, algebra, coordinates, values, sorted, &ty).result()
     }
 }

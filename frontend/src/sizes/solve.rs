@@ -57,7 +57,13 @@ pub fn solve<'m>(model: &'m Model, constraints: Constraints<'m>) -> Result<Vec<D
     let all = Vec::from_iter(needed.iter().copied().chain(0..solver.classes.len()));
     solver.try_each(&all, Solver::size_data_as_declared)?;
     solver.try_each(&all, Solver::take_data)?;
-    while solver.try_each(&needed, Solver::take_namesake)? || solver.try_each(&needed, Solver::take_reach)? {}
+    // A pruned statement may lack its inputs, so its sizes are guessed only if a result waits for them.
+    for classes in [&needed, &all] {
+        while needed.iter().any(|&class| solver.classes[class].settled.is_none())
+            && (solver.try_each(classes, Solver::take_namesake)? || solver.try_each(classes, Solver::take_reach)?)
+        {
+        }
+    }
     solver.try_each(&needed, Solver::give_up)?;
     clues.iter().try_for_each(|(slot, clue)| solver.check(*slot, clue))?;
     Ok((0..solver.class_of.len()).map(|slot| solver.domain(slot).cloned().unwrap_or(Domain::positional(0))).collect())
@@ -178,7 +184,7 @@ impl<'m> Solver<'m> {
 
     fn take_data(&mut self, class: usize) -> Result<Found> {
         let class = &mut self.classes[class];
-        let Some(span) = class.needed.or(class.indices.first().map(|index| index.span)) else { return Ok(None) };
+        let Some(span) = class.place() else { return Ok(None) };
         let domain = class.data.take().map(|values| match class.positional {
             true => Domain::positional(length_to_hold(&values)),
             false => Domain::of_values(values),
@@ -205,7 +211,7 @@ impl<'m> Solver<'m> {
     fn take_reach(&mut self, class: usize) -> Result<Found> {
         let class = &self.classes[class];
         let reach = class.reach.filter(|_| class.sliced || !class.positional);
-        Ok(reach.zip(class.needed).map(|(reach, span)| (Domain::positional(reach), "by its constants", span)))
+        Ok(reach.zip(class.place()).map(|(reach, span)| (Domain::positional(reach), "by its constants", span)))
     }
 
     /// Rules that no fact reaches range over nothing.
@@ -247,6 +253,10 @@ impl<'m> Solver<'m> {
 type Found = Option<(Domain, &'static str, Span)>;
 
 impl Class<'_> {
+    fn place(&self) -> Option<Span> {
+        self.needed.or(self.indices.first().map(|index| index.span))
+    }
+
     fn subject(&self) -> String {
         self.indices.first().map_or("this axis".into(), |index| format!("index '{index}'"))
     }

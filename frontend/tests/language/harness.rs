@@ -70,8 +70,9 @@ impl Case {
         let context = tl_dialect::context();
         let module = bound.emit(&context);
         tl_dialect::verify(&context, &module).unwrap_or_else(|faults| panic!("{faults}"));
-        let inputs = bound.arguments().iter().flat_map(|argument| self.inputs[&argument.name].lay_out(argument));
-        let values = tl_interpreter::run(&module, &inputs.collect_vec()).unwrap();
+        let inputs = bound.arguments().iter().map(|argument| self.inputs[&argument.name].lay_out(argument));
+        let Some(inputs) = inputs.collect::<Option<Vec<_>>>() else { return "a fact is out of range".into() };
+        let values = tl_interpreter::run(&module, &inputs.concat()).unwrap();
         let ports = Signature::of(&module).unwrap().results;
         let mut failed = ports.iter().zip(&values).filter(|(_, flag)| flag.as_splat() == Some(Scalar::Bool(false)));
         match failed.find_map(|(port, _)| port.check.clone()) {
@@ -98,19 +99,23 @@ impl Given {
         }
     }
 
-    fn lay_out(&self, Argument { element, domains, layout, .. }: &Argument) -> Vec<Literal> {
+    /// `None` if a fact is outside a positional domain.
+    fn lay_out(&self, Argument { element, domains, layout, .. }: &Argument) -> Option<Vec<Literal>> {
         let rows = match self {
-            Self::Array(cells) => return vec![Literal::new(cells.ty().with_element(*element), cells.cells())],
+            Self::Array(cells) => return Some(vec![Literal::new(cells.ty().with_element(*element), cells.cells())]),
             Self::Rows(rows) => rows,
         };
-        let fields = rows.iter().flat_map(|row| row.iter().zip(domains));
-        let positions = fields.map(|(value, domain)| domain.position(value).unwrap() as i64);
+        let kept = rows.iter().sorted().dedup_by(|one, other| *element == Element::Bool && one == other).collect_vec();
+        let fields = kept.iter().flat_map(|row| row.iter().zip(domains));
+        let mut positions: Vec<_> =
+            fields.map(|(value, domain)| Some(domain.position(value)? as i64)).collect::<Option<_>>()?;
+        positions.resize(rows.len() * domains.len(), -1);
         let mut literals = vec![Literal::new(TensorType::new([rows.len(), domains.len()], Element::I32), positions)];
         if matches!(layout, Layout::Tuples { valued: true, .. }) {
-            let weights = rows.iter().map(|row| row[domains.len()].to_string().parse::<f64>().unwrap());
+            let weights = kept.iter().map(|row| row[domains.len()].to_string().parse::<f64>().unwrap());
             literals.push(Literal::new(TensorType::new([rows.len()], *element), weights));
         }
-        literals
+        Some(literals)
     }
 }
 

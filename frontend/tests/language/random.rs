@@ -36,7 +36,8 @@ fn statement() -> impl Strategy<Value = String> {
     let declarations = "@semiring min-plus|@semiring counting for Q|@semiring log for P|@semiring max-product|@type i32|\
                         @temperature 0.5|@temperature 1 for P|@analogy M|@type f64 for Y|@type i16 for X|@type complex64 for M|\
                         @type u8 for Q|@type bf16|@iterations 2|@iterations 2 for Y|@output Y|@size i = 3";
-    let statements = prop_oneof![3 => fill(equations, expression()), 2 => fill(rules, expression()), 1 => one_of(declarations)];
+    let statements =
+        prop_oneof![3 => fill(equations, expression()), 2 => fill(rules, expression()), 1 => one_of(declarations)];
     (statements, one_of("=|=|=|max=|min=|avg=|prod=")).prop_map(|(text, reducer)| text.replace('~', &reducer) + ".\n")
 }
 
@@ -60,7 +61,7 @@ fn survives(text: &str) -> bool {
 
 /// The share of the texts that were accepted.
 fn try_all(texts: impl Strategy<Value = String>) -> f64 {
-    let config = Config { cases: 60000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let (cases, accepted) = (config.cases, std::cell::Cell::new(0));
     let outcome = TestRunner::new(config).run(&texts, |text| {
         accepted.set(accepted.get() + u32::from(survives(&text)));

@@ -155,6 +155,12 @@ fn a_query_prunes_inputs_but_not_domains() {
 }
 
 #[test]
+fn a_pruned_statement_lends_sizes_but_raises_no_error_for_want_of_inputs() {
+    case("@size i = 4. A[i] = 1. P[i/2] = A[i]. W[u] = 7. Y = W[u] P[u]. W?").gives("W = [7, 7]");
+    case("P[i/2] = Missing[i]. Y[i] = X[i]. Y?").gives("Y = [1, 2, 3]");
+}
+
+#[test]
 fn stray_punctuation_is_accepted() {
     case("\u{feff}.. P(x',, y,) :- , E(x', y),, .\r\n# <- = .\rQ(x) = P(x, y)").gives("P = {0 1, 1 2}; Q = {0, 1}");
     case("Y[i] max = + X[i] + + X[i] +.").gives("Y = [1, 2, 3]");
