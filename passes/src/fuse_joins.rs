@@ -4,9 +4,10 @@
 //! a contraction also takes in the contractions that only it uses, so that their order can be
 //! chosen as one.
 
+use itertools::Itertools;
 use tl_dialect::*;
 
-use crate::indices::{fresh, indices_of};
+use crate::indices::{indices_of, renamed_operands};
 use crate::settings::{Outcome, Settings, pass};
 
 pass!("tl-fuse-joins", "Fuse joins and their projections into tl.contract", run);
@@ -14,7 +15,7 @@ pass!("tl-fuse-joins", "Fuse joins and their projections into tl.contract", run)
 /// Ordering a contraction takes more than linear time, so a long chain is left in pieces.
 const MAX_MERGED_OPERANDS: usize = 8;
 
-fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
+pub fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
     for op in module.descendants() {
         let mut fused = match OpKind::of(op) {
             Some(OpKind::Join(join)) => Contraction::new(join.algebra(), join.operands(), join.result_indices()),
@@ -30,8 +31,7 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
 }
 
 fn erase_unused(values: Vec<Value>) {
-    let contractions: Vec<_> =
-        itertools::Itertools::unique(values.into_iter()).filter_map(ContractOp::defining).collect();
+    let contractions: Vec<_> = values.into_iter().unique().filter_map(ContractOp::defining).collect();
     for contraction in contractions {
         if !contraction.op().is_used() {
             contraction.op().erase();
@@ -59,7 +59,7 @@ impl<'c> Contraction<'c> {
             && (sums_something || join.result().has_one_use())
         {
             fused.algebra = join.algebra();
-            fused.operands = fused.renamed_operands(join, &operand);
+            fused.operands = renamed_operands(join, &operand.indices, operand.indices.clone());
         } else if operand.value.element() == Element::Bool && !addition.is_semiring() {
             // A fold over `i1` has no join, not even of one operand.
             fused.algebra = Algebra::Boolean;
@@ -73,7 +73,7 @@ impl<'c> Contraction<'c> {
             match ContractOp::defining(operand.value).filter(|&inner| self.can_absorb(inner, user)) {
                 Some(inner) => {
                     absorbed.push(operand.value);
-                    let inner_operands = self.renamed_operands(inner, &operand);
+                    let inner_operands = renamed_operands(inner, &operand.indices, indices_of(&self.operands));
                     let count = inner_operands.len();
                     self.operands.splice(position..=position, inner_operands);
                     position += count;
@@ -95,21 +95,6 @@ impl<'c> Contraction<'c> {
             && inner.result().users().iter().all(|&other| other == user)
             && inner.op().parent_block() == user.parent_block()
             && self.operands.len() + inner.inputs().len() <= MAX_MERGED_OPERANDS
-    }
-
-    /// The operands of `inner`, in the names by which this contraction knows its result.
-    fn renamed_operands(&self, inner: ContractOp<'c>, result: &Indexed<'c>) -> Vec<Indexed<'c>> {
-        let mut names: std::collections::HashMap<_, _> =
-            inner.result_indices().into_iter().zip(result.indices.clone()).collect();
-        let mut taken = indices_of(&self.operands);
-        let mut operands = inner.operands();
-        for index in operands.iter_mut().flat_map(|operand| &mut operand.indices) {
-            *index = names.entry(index).or_insert_with(|| {
-                taken.push(fresh(inner.op().interner(), index, &taken));
-                taken[taken.len() - 1]
-            });
-        }
-        operands
     }
 
     fn build(&self, builder: Builder<'c>, element: Element) -> Value<'c> {

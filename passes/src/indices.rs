@@ -1,7 +1,9 @@
 //! Lists of index names.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
-use tl_dialect::{Index, Indexed, Interner};
+use tl_dialect::{ContractOp, Index, Indexed, Interner};
 
 /// The indices of some operands, each once, in the order in which they first occur.
 pub fn indices_of<'c>(operands: &[Indexed<'c>]) -> Vec<Index<'c>> {
@@ -28,4 +30,22 @@ pub fn positions(indices: &[Index], within: &[Index]) -> Vec<usize> {
 pub fn fresh<'c>(interner: Interner<'c>, hint: &str, taken: &[Index<'c>]) -> Index<'c> {
     let mut names = std::iter::once(hint.to_owned()).chain((1..).map(|number| format!("{hint}{number}")));
     interner.intern(&names.find(|name| !taken.contains(&name.as_str())).expect("the names never run out"))
+}
+
+/// The operands of a contraction, with `result` as the names of its result's indices, and names that
+/// are not `taken` for the summed ones.
+pub fn renamed_operands<'c>(
+    contraction: ContractOp<'c>,
+    result: &[Index<'c>],
+    mut taken: Vec<Index<'c>>,
+) -> Vec<Indexed<'c>> {
+    let mut names: HashMap<_, _> = contraction.result_indices().into_iter().zip(result.iter().copied()).collect();
+    let mut operands = contraction.operands();
+    for index in operands.iter_mut().flat_map(|operand| &mut operand.indices) {
+        *index = names.entry(index).or_insert_with(|| {
+            taken.push(fresh(contraction.op().interner(), index, &taken));
+            taken[taken.len() - 1]
+        });
+    }
+    operands
 }

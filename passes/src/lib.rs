@@ -4,9 +4,16 @@
 
 #![forbid(unsafe_code)]
 
+mod choose_forms;
+mod convert;
+mod cost;
 mod fuse_joins;
+mod hlo;
 mod indices;
+mod kernels;
 mod options;
+mod order_contractions;
+mod pack_signature;
 mod pipeline;
 mod plan_closures;
 mod recursion;

@@ -16,10 +16,19 @@ use crate::*;
 enum When {
     Always,
     Optimizing,
+    Packing,
 }
 
-static STEPS: &[(&Pass, When)] =
-    &[(&fuse_joins::PASS, When::Always), (&simplify::PASS, When::Optimizing), (&plan_closures::PASS, When::Optimizing)];
+static STEPS: &[(&Pass, When)] = &[
+    (&fuse_joins::PASS, When::Always),
+    (&simplify::PASS, When::Optimizing),
+    (&plan_closures::PASS, When::Optimizing),
+    (&order_contractions::PASS, When::Optimizing),
+    (&simplify::PASS, When::Optimizing),
+    (&pack_signature::PASS, When::Packing),
+    (&choose_forms::PASS, When::Optimizing),
+    (&convert::PASS, When::Always),
+];
 
 static PIPELINE: Pipeline = Pipeline {
     argument: "lower-tl-to-stablehlo",
@@ -38,6 +47,7 @@ fn steps(options: &Options, remarks: bool) -> String {
     let runs = |when| match when {
         When::Always => true,
         When::Optimizing => options.optimize,
+        When::Packing => options.pack_signature,
     };
     let passes = STEPS.iter().filter(|&&(_, when)| runs(when));
     passes.map(|(pass, _)| format!("{}{{target={} remarks={remarks}}}", pass.argument, options.target)).join(",")

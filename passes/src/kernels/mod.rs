@@ -1,0 +1,14 @@
+//! Loop nests in StableHLO. They take and give StableHLO values, and replace no op.
+
+pub mod bit_product;
+pub mod bits;
+pub mod closure;
+pub mod contraction;
+pub mod nonlinearity;
+pub mod random;
+mod ring;
+pub mod scalar;
+pub mod subscripts;
+pub mod windows;
+
+pub use ring::Ring;

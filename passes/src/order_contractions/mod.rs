@@ -1,0 +1,179 @@
+//! Splits each contraction into binary ones in the cheapest order, on the rows of its tuples where that pays.
+
+mod rows;
+mod search;
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+use tl_dialect::*;
+
+use crate::cost::{Bytes, Prices};
+use crate::indices::{among, fresh, indices_of, without};
+use crate::settings::{Outcome, Settings, Topic, pass};
+use rows::{Rows, usable_tuples};
+use search::{Plan, Search, Step};
+
+pass!("tl-order-contractions", "Choose the order of each contraction, and where to use tuples as they are", run);
+
+fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
+    for op in module.descendants() {
+        let replacement = match OpKind::of(op) {
+            Some(OpKind::Contract(contraction)) => order(contraction, settings),
+            Some(OpKind::Add(sum)) => unite_tuples(sum),
+            _ => None,
+        };
+        if let Some(value) = replacement {
+            value.definition().inspect(|last| last.set_location(op.location()));
+            op.replace_with(&[value]);
+        }
+    }
+    Ok(())
+}
+
+/// The sum of two lists of tuples is one list, which later contractions can use.
+fn unite_tuples(sum: AddOp) -> Option<Value> {
+    let lists = [TuplesOp::defining(sum.lhs())?, TuplesOp::defining(sum.rhs())?];
+    let (builder, algebra, ty) = (Builder::before(sum.op()), sum.algebra(), sum.result().ty());
+    let rows = |list: TuplesOp| list.coordinates().shape()[0];
+    if lists.iter().any(|list| list.algebra() != algebra)
+        || lists.map(rows).iter().sum::<usize>() * WORD_BITS > ty.cells().min(MAX_AXIS)
+    {
+        return None;
+    }
+    let values = |list: TuplesOp<'_>| TensorType::new([rows(list)], ty.element);
+    let values = lists.iter().any(|list| list.values().is_some()).then(|| {
+        builder.concat(&lists.map(|list| list.values().unwrap_or_else(|| builder.one(algebra, &values(list)))), 0)
+    });
+    Some(builder.tuples(algebra, builder.concat(&lists.map(TuplesOp::coordinates), 0), values, &ty))
+}
+
+/// Why the terms of a contraction cannot be regrouped.
+fn obstacle(op: ContractOp) -> Option<String> {
+    let (algebra, addition) = (op.algebra(), op.addition());
+    if algebra != addition {
+        return Some(format!("the product of {algebra} does not distribute over {addition}"));
+    }
+    let lacking = [Law::Distributive, Law::Commutative].into_iter().find(|&law| !algebra.has(law));
+    // Masks can meet each other only in a Boolean product, which forgets how many witnesses it had.
+    let must_count = !algebra.is_semiring() && op.inputs().len() > 2;
+    let lacking = lacking.or((must_count && !algebra.has(Law::Idempotent)).then_some(Law::Idempotent));
+    lacking.map(|law| format!("{algebra} is not {law}"))
+}
+
+fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
+    let (operands, kept, element) = (op.operands(), op.result_indices(), op.result().element());
+    let has_choice = operands.len() > 2 || operands.iter().any(|operand| TuplesOp::defining(operand.value).is_some());
+    if operands.iter().any(|operand| operand.value.ty().cells() == 0) {
+        return None;
+    }
+    if let Some(obstacle) = obstacle(op) {
+        if has_choice {
+            settings.remark(op.op(), Topic::Missed, format_args!("no reordering or use of tuples: {obstacle}"));
+        }
+        return None;
+    }
+    let algebra = op.multiplication();
+    let tuples = operands.iter().map(|operand| usable_tuples(operand, algebra, element)).collect_vec();
+    let counts = tuples.iter().map(|tuples| tuples.map(|tuples| tuples.coordinates().shape()[0])).collect();
+    let plan = Search::new(&operands, counts, &kept, Prices::new(settings.target, algebra, element)).best();
+
+    let shown = describe(&plan, &operands);
+    if plan.work > 0.0 {
+        let topic = if shown.contains(ON_TUPLES) { "on tuples" } else { "dense" };
+        let peak = Bytes(plan.peak * if algebra == Algebra::Boolean { 0.125 } else { element.bytes() as f64 });
+        settings.remark(op.op(), Topic::Plan, format_args!("contraction in {}, {topic}: {shown}", op.algebra()));
+        settings.remark(
+            op.op(),
+            Topic::Cost,
+            format_args!("{:.1e} operations on cells; the largest tensor takes {peak}", plan.work),
+        );
+    }
+    let is_as_written = operands.len() <= 2 && !matches!(plan.step, Step::Scatter(_));
+    (!is_as_written).then(|| {
+        let builder = Builder::before(op.op()).located(nameless(op.op().location()));
+        let row = fresh(builder.interner(), "row", &indices_of(&operands));
+        let rows = tuples.iter().map(|_| OnceCell::new()).collect();
+        let emitter = Emitter { builder, algebra, element, operands, tuples, rows, row };
+        let result = emitter.emit(&plan, &kept);
+        let is_done = result.indices == kept && result.value.element() == element;
+        if is_done { result.value } else { builder.contract(algebra, element, &[result], &kept).result() }
+    })
+}
+
+/// Only the op that gives a relation carries its name.
+fn nameless(location: melior::ir::Location) -> melior::ir::Location {
+    if location.is_name() { location.name_child_location() } else { location }
+}
+
+const ON_TUPLES: &str = "tuples of ";
+
+fn describe(plan: &Plan, operands: &[Indexed]) -> String {
+    match &plan.step {
+        Step::Operand(number) => {
+            let Indexed { value, indices } = &operands[*number];
+            let prefix = if plan.on_rows_of.is_some() { ON_TUPLES } else { "" };
+            format!("{prefix}{}[{}]", name_in(value.location()).unwrap_or_default(), indices.join(", "))
+        }
+        Step::Pair(a, b) => format!("({} * {})", describe(a, operands), describe(b, operands)),
+        Step::Scatter(rows) => describe(rows, operands),
+    }
+}
+
+struct Emitter<'c> {
+    builder: Builder<'c>,
+    algebra: Algebra<'c>,
+    element: Element,
+    operands: Vec<Indexed<'c>>,
+    tuples: Vec<Option<TuplesOp<'c>>>,
+    rows: Vec<OnceCell<Rows<'c>>>,
+    row: Index<'c>,
+}
+
+impl<'c> Emitter<'c> {
+    fn rows(&self, operand: usize) -> &Rows<'c> {
+        self.rows[operand].get_or_init(|| {
+            let tuples = self.tuples[operand].expect("the plan uses only tuples as rows");
+            Rows::new(self.builder, tuples, self.operands[operand].indices.clone(), self.row, self.algebra)
+        })
+    }
+
+    /// The indices that are among `preferred` come last and in that order, which saves transpositions.
+    fn emit(&self, plan: &Plan<'c>, preferred: &[Index<'c>]) -> Indexed<'c> {
+        let indices = [without(&plan.indices, preferred), among(preferred, &plan.indices)].concat();
+        match (&plan.step, plan.on_rows_of) {
+            (Step::Operand(number), None) => self.operands[*number].clone(),
+            (Step::Operand(number), Some(_)) => self.rows(*number).weights(),
+            (Step::Pair(a, b), None) => self.contract(&[self.emit(a, preferred), self.emit(b, preferred)], indices),
+            (Step::Pair(a, b), Some(number)) => {
+                let rows = self.rows(number);
+                let factors = [a, b].map(|part| {
+                    let factor = self.emit(part, preferred);
+                    if part.on_rows_of.is_some() { factor } else { rows.gather(&factor) }
+                });
+                self.contract(&factors, [vec![rows.row], without(&indices, &rows.indices())].concat())
+            }
+            (Step::Scatter(part), _) => {
+                let mut terms = self.emit(part, preferred);
+                if self.is_mask(&terms) && !self.algebra.has(Law::Idempotent) {
+                    terms.value =
+                        self.builder.contract(self.algebra, self.element, &[terms.clone()], &terms.indices).result();
+                }
+                let algebra = if self.is_mask(&terms) { Algebra::Boolean } else { self.algebra };
+                self.rows(part.on_rows_of.expect("only rows are scattered")).scatter(&terms, algebra, &indices)
+            }
+        }
+    }
+
+    fn is_mask(&self, operand: &Indexed) -> bool {
+        operand.value.element() != self.element
+    }
+
+    fn contract(&self, factors: &[Indexed<'c>; 2], kept: Vec<Index<'c>>) -> Indexed<'c> {
+        let need_not_count = self.algebra.has(Law::Idempotent) || kept.len() == indices_of(factors).len();
+        let stays_mask = need_not_count && factors.iter().all(|factor| self.is_mask(factor));
+        let (algebra, element) =
+            if stays_mask { (Algebra::Boolean, Element::Bool) } else { (self.algebra, self.element) };
+        Indexed::new(self.builder.contract(algebra, element, factors, &kept).result(), kept)
+    }
+}

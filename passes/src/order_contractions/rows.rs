@@ -1,0 +1,221 @@
+//! Computes on the rows of a `tl.tuples`: one axis of rows stands for all the indices of the tuples.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use tl_dialect::*;
+
+use crate::indices::{among, indices_of, positions, renamed_operands, without};
+
+/// How many ops deep an expression is computed again on the rows.
+const MAX_DEPTH: usize = 48;
+
+/// The tuples of an operand, if the contraction is the sum of its terms for each of their rows.
+pub fn usable_tuples<'c>(operand: &Indexed<'c>, algebra: Algebra<'c>, element: Element) -> Option<TuplesOp<'c>> {
+    let tuples = TuplesOp::defining(operand.value).filter(|_| !operand.indices.is_empty())?;
+    let is_sum = |algebra| matches!(algebra, Algebra::Real | Algebra::Counting) && !element.is_integer();
+    let adds_alike = operand.value.element() == element
+        && (tuples.algebra() == algebra || is_sum(tuples.algebra()) && is_sum(algebra));
+    let can_count_once = algebra.has(Law::Idempotent) || tuples.values().is_none() || has_distinct_rows(tuples);
+    (adds_alike || (tuples.algebra() == Algebra::Boolean && element != Element::Bool && can_count_once))
+        .then_some(tuples)
+}
+
+fn has_distinct_rows(tuples: TuplesOp) -> bool {
+    tuples.sorted() || DistinctOp::defining(tuples.coordinates()).is_some()
+}
+
+pub struct Rows<'c> {
+    builder: Builder<'c>,
+    tuples: TuplesOp<'c>,
+    coordinates: Value<'c>,
+    /// The index of each column of the coordinates.
+    columns: Vec<Index<'c>>,
+    /// The index of the rows.
+    pub row: Index<'c>,
+    gathered: RefCell<HashMap<Indexed<'c>, Indexed<'c>>>,
+}
+
+impl<'c> Rows<'c> {
+    pub fn new(
+        builder: Builder<'c>,
+        tuples: TuplesOp<'c>,
+        columns: Vec<Index<'c>>,
+        row: Index<'c>,
+        algebra: Algebra<'c>,
+    ) -> Self {
+        let mut coordinates = tuples.coordinates();
+        if tuples.algebra() == Algebra::Boolean && !algebra.has(Law::Idempotent) && !has_distinct_rows(tuples) {
+            coordinates = DistinctOp::create(builder, coordinates, &coordinates.ty()).result();
+        }
+        Self { builder, tuples, coordinates, columns, row, gathered: RefCell::default() }
+    }
+
+    /// The indices that the rows stand for.
+    pub fn indices(&self) -> Vec<Index<'c>> {
+        self.columns.iter().copied().unique().collect()
+    }
+
+    fn count(&self) -> usize {
+        self.coordinates.shape()[0]
+    }
+
+    /// The value of each row: zero for padding, and for a row off the diagonal that a repeated index takes.
+    pub fn weights(&self) -> Indexed<'c> {
+        let (builder, ty) = (self.builder, self.tuples.result().ty());
+        let column = |number: usize| {
+            let subscripts = vec![Subscript::Variable(0), Subscript::Constant(number as i64)];
+            builder.convert(builder.read(Algebra::Real, self.coordinates, subscripts, &[self.count()]), Element::U32)
+        };
+        let conditions = positions(&self.columns, &self.columns).into_iter().enumerate().map(|(number, first)| {
+            let size = || builder.constant(Literal::splat(column(number).ty(), ty.shape[number] as i64));
+            let (comparison, other) =
+                if first == number { (Comparison::Lt, size()) } else { (Comparison::Eq, column(first)) };
+            builder.compare(comparison, column(number), other)
+        });
+        let factors =
+            conditions.chain(self.tuples.values()).map(|factor| Indexed::new(factor, [self.row])).collect_vec();
+        Indexed::new(builder.contract(self.tuples.algebra(), ty.element, &factors, &[self.row]).result(), [self.row])
+    }
+
+    fn coordinates_of(&self, indices: &[Index<'c>]) -> Value<'c> {
+        if indices == self.columns {
+            return self.coordinates;
+        }
+        let column = |number: usize| {
+            let subscripts = vec![Subscript::Variable(0), Subscript::Constant(number as i64)];
+            self.builder.read(Algebra::Real, self.coordinates, subscripts, &[self.count(), 1])
+        };
+        let columns = positions(indices, &self.columns).into_iter().map(column).collect_vec();
+        if let [only] = columns[..] { only } else { self.builder.concat(&columns, 1) }
+    }
+
+    /// The tensor with the given indices that is the sum of the rows.
+    pub fn scatter(&self, rows: &Indexed<'c>, algebra: Algebra<'c>, indices: &[Index<'c>]) -> Indexed<'c> {
+        let (bound, free) = (among(indices, &self.columns), without(indices, &self.columns));
+        let arranged = |order: &[Index<'c>]| {
+            self.builder.contract(algebra, rows.value.element(), std::slice::from_ref(rows), order).result()
+        };
+        if bound.is_empty() {
+            return Indexed::new(arranged(&free), free);
+        }
+        let (values, coordinates) = (arranged(&[&[self.row], &free[..]].concat()), self.coordinates_of(&bound));
+        let whole = [Indexed::new(self.tuples.result(), self.columns.clone()), rows.clone()];
+        let order = [bound, free].concat();
+        let ty = TensorType::new(Indexed::shape_of(&whole, &order), values.element());
+        let value = if values.ty().rank() == 1 && order.len() == self.columns.len() {
+            let sorted = self.tuples.sorted() && coordinates == self.tuples.coordinates();
+            TuplesOp::create(self.builder, algebra, coordinates, Some(values), sorted, &ty).result()
+        } else {
+            ScatterOp::create(self.builder, algebra, values, coordinates, &ty).result()
+        };
+        Indexed::new(value, order)
+    }
+
+    /// The operand at each row, with the indices of the rows, then its other ones. An operand that
+    /// has no index of the tuples stays as it is.
+    pub fn gather(&self, operand: &Indexed<'c>) -> Indexed<'c> {
+        self.gather_within(operand, MAX_DEPTH)
+    }
+
+    fn gather_within(&self, operand: &Indexed<'c>, depth: usize) -> Indexed<'c> {
+        let operands = std::slice::from_ref(operand);
+        let (bound, free) =
+            (among(&indices_of(operands), &self.columns), without(&indices_of(operands), &self.columns));
+        if bound.is_empty() {
+            return operand.clone();
+        }
+        if let Some(known) = self.gathered.borrow().get(operand) {
+            return known.clone();
+        }
+        let element = operand.value.element();
+        let ty = TensorType::new([vec![self.count()], Indexed::shape_of(operands, &free)].concat(), element);
+        let indices = [&[self.row], &free[..]].concat();
+        let is_wasteful = bound.len() > 1 && ty.cells() < operand.value.ty().cells() && depth > 0;
+        let value =
+            is_wasteful.then(|| self.recompute(operand, &indices, &ty, depth - 1)).flatten().unwrap_or_else(|| {
+                let order = [&bound[..], &free].concat();
+                let subscripts = positions(&operand.indices, &order).into_iter().map(Subscript::Variable).collect();
+                let arranged = match element {
+                    Element::Bool => self.builder.contract(Algebra::Boolean, element, operands, &order).result(),
+                    _ => self.builder.read(
+                        Algebra::Real,
+                        operand.value,
+                        subscripts,
+                        &Indexed::shape_of(operands, &order),
+                    ),
+                };
+                GatherOp::create(self.builder, arranged, self.coordinates_of(&bound), &ty).result()
+            });
+        self.gathered.borrow_mut().entry(operand.clone()).or_insert(Indexed::new(value, indices)).clone()
+    }
+
+    /// Applies the op that defines an operand to the rows of its own operands.
+    fn recompute(
+        &self,
+        operand: &Indexed<'c>,
+        indices: &[Index<'c>],
+        ty: &TensorType,
+        depth: usize,
+    ) -> Option<Value<'c>> {
+        use OpKind::*;
+        let (builder, op) = (self.builder, operand.value.definition()?);
+        let rows_of = |value, indices: Vec<Index<'c>>| self.gather_within(&Indexed::new(value, indices), depth);
+        let spread = |Indexed { value, indices: own }| {
+            let algebra = if ty.element == Element::Bool { Algebra::Boolean } else { Algebra::Real };
+            builder.read(
+                algebra,
+                value,
+                positions(&own, indices).into_iter().map(Subscript::Variable).collect(),
+                &ty.shape,
+            )
+        };
+        Some(match OpKind::of(op)? {
+            Nonlinearity(applied) if applied.axis().is_some() => return None,
+            Map(map) if map.outputs().len() > 1 => return None,
+            Zero(_) | One(_) | Add(_) | Nonlinearity(_) | Not(_) | Arithmetic(_) | Compare(_) | Select(_)
+            | Convert(_) | Map(_) => {
+                let inputs =
+                    op.operands().into_iter().map(|input| rows_of(input, operand.indices.clone()).value).collect_vec();
+                let copy = builder.copy(op);
+                copy.set_operands(&inputs);
+                copy.set_location(builder.location());
+                copy.result(0).set_type(ty.to_mlir(builder.interner()));
+                copy.result(0)
+            }
+            Constant(constant) => builder.constant(Literal::splat(ty.clone(), constant.value().as_splat()?)),
+            Iota(iota) => {
+                let line = builder.iota(0, &TensorType::new([operand.value.shape()[iota.axis()]], ty.element));
+                spread(rows_of(line, vec![operand.indices[iota.axis()]]))
+            }
+            Read(read) => {
+                let variables: Vec<_> =
+                    read.subscripts().axes.iter().map(Subscript::as_variable).collect::<Option<_>>()?;
+                let is_whole =
+                    variables.iter().map(|&variable| operand.value.shape()[variable]).eq(read.input().shape());
+                is_whole.then(|| {
+                    spread(rows_of(read.input(), variables.iter().map(|&variable| operand.indices[variable]).collect()))
+                })?
+            }
+            Contract(inner) => {
+                let taken = [&self.columns[..], indices].concat();
+                let factors = renamed_operands(inner, &operand.indices, taken)
+                    .into_iter()
+                    .map(|factor| rows_of(factor.value, factor.indices));
+                let rebuilt = builder.contract(inner.multiplication(), ty.element, &factors.collect_vec(), indices);
+                rebuilt.op().set_attribute("fold_algebra", &inner.fold_algebra());
+                rebuilt.result()
+            }
+            Tuples(other)
+                if other.coordinates() == self.coordinates
+                    && has_distinct_rows(other)
+                    && operand.indices == self.columns =>
+            {
+                let values = other.values().unwrap_or_else(|| builder.one(other.algebra(), ty));
+                builder.add(other.algebra(), builder.zero(other.algebra(), ty), values)
+            }
+            _ => return None,
+        })
+    }
+}

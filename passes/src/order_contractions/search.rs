@@ -1,0 +1,215 @@
+//! Finds the cheapest way to compute a contraction two tensors at a time.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use itertools::{Itertools, iproduct};
+use tl_dialect::{Index, Indexed};
+
+use crate::cost::Prices;
+use crate::indices::{among, indices_of, without};
+
+/// The exact search looks at 3^n pairs of subsets.
+const MAX_EXACT_OPERANDS: usize = 7;
+
+/// The greedy search looks at pairs among this many tensors, so that it stays linear.
+const GREEDY_WINDOW: usize = 12;
+
+pub enum Step<'c> {
+    Operand(usize),
+    Pair(Rc<Plan<'c>>, Rc<Plan<'c>>),
+    /// Leaves the rows of the tuples.
+    Scatter(Rc<Plan<'c>>),
+}
+
+/// A way to compute the contraction of some of the operands.
+pub struct Plan<'c> {
+    pub step: Step<'c>,
+    /// The indices that the result or another operand still needs.
+    pub indices: Vec<Index<'c>>,
+    /// The operand on whose tuples the tensor is held: one axis of rows stands for its indices.
+    pub on_rows_of: Option<usize>,
+    pub time: f64,
+    /// The multiplications and other steps on single cells.
+    pub work: f64,
+    /// The cells of the largest tensor that is made on the way.
+    pub peak: f64,
+    operand_count: usize,
+    /// How many of these operands have each of `indices`.
+    uses: Vec<usize>,
+}
+
+/// The best plan for some operands in each way of holding their contraction.
+type Choices<'c> = Vec<Rc<Plan<'c>>>;
+
+pub struct Search<'c> {
+    operands: Vec<Vec<Index<'c>>>,
+    /// The number of rows of each operand that can be used as tuples.
+    rows: Vec<Option<usize>>,
+    sizes: HashMap<Index<'c>, f64>,
+    /// How many operands have each index, with the result counted as one.
+    uses: HashMap<Index<'c>, usize>,
+    prices: Prices,
+}
+
+impl<'c> Search<'c> {
+    pub fn new(operands: &[Indexed<'c>], rows: Vec<Option<usize>>, kept: &[Index<'c>], prices: Prices) -> Self {
+        let sizes = operands.iter().flat_map(|operand| operand.indices.iter().copied().zip(operand.value.shape()));
+        let sizes = sizes.map(|(index, size)| (index, size as f64)).collect();
+        let operands = operands.iter().map(|operand| indices_of(std::slice::from_ref(operand))).collect_vec();
+        let uses = operands.iter().flatten().chain(kept).copied().counts();
+        Self { operands, rows, sizes, uses, prices }
+    }
+
+    pub fn best(&self) -> Rc<Plan<'c>> {
+        let leaves = (0..self.operands.len()).map(|operand| self.leaf(operand)).collect_vec();
+        let whole = if leaves.len() <= MAX_EXACT_OPERANDS { self.exact(leaves) } else { self.greedy(leaves) };
+        whole.into_iter().find(|plan| plan.on_rows_of.is_none()).expect("every plan can leave its rows")
+    }
+
+    fn exact(&self, leaves: Vec<Choices<'c>>) -> Choices<'c> {
+        let mut table: Vec<Choices> = vec![Vec::new()];
+        for set in 1..1_usize << leaves.len() {
+            // Each split once: the part with the first operand goes left.
+            let lefts = (1..set).filter(|left| left & set == *left && left.trailing_zeros() == set.trailing_zeros());
+            let plans = lefts.flat_map(|left| self.pairs(&table[left], &table[set ^ left]));
+            table.push(if set.is_power_of_two() { leaves[set.ilog2() as usize].clone() } else { self.cheapest(plans) });
+        }
+        table.swap_remove(table.len() - 1)
+    }
+
+    fn greedy(&self, mut parts: Vec<Choices<'c>>) -> Choices<'c> {
+        let least = |choices: &Choices| choices.iter().map(|plan| plan.time).fold(f64::INFINITY, f64::min);
+        while parts.len() > 1 {
+            let merge = |(a, b): (usize, usize)| {
+                let merged = self.cheapest(self.pairs(&parts[a], &parts[b]));
+                (least(&merged) - least(&parts[a]) - least(&parts[b]), a, b, merged)
+            };
+            let merges = (0..parts.len().min(GREEDY_WINDOW)).tuple_combinations().map(merge);
+            let (_, a, b, merged) =
+                merges.min_by(|some, other| some.0.total_cmp(&other.0)).expect("there are two parts");
+            parts[a] = merged;
+            parts.remove(b);
+        }
+        parts.swap_remove(0)
+    }
+
+    fn leaf(&self, operand: usize) -> Choices<'c> {
+        let indices = &self.operands[operand];
+        let plan = |on_rows_of, time| {
+            let uses = vec![1; indices.len()];
+            Plan {
+                step: Step::Operand(operand),
+                indices: indices.clone(),
+                on_rows_of,
+                time,
+                work: 0.0,
+                peak: 0.0,
+                operand_count: 1,
+                uses,
+            }
+        };
+        let Some(rows) = self.rows[operand] else { return vec![plan(None, 0.0).into()] };
+        let densely = self.prices.scatter(rows as f64, 1.0) + self.prices.stream(self.cells(indices));
+        let on_rows = Rc::new(plan(Some(operand), 0.0));
+        match self.operands.len() {
+            1 => self.cheapest([plan(None, densely), self.scatter(&on_rows)]),
+            _ => vec![plan(None, densely).into(), on_rows],
+        }
+    }
+
+    /// The best of the plans in each form, where a plan on rows may also leave them.
+    fn cheapest(&self, plans: impl IntoIterator<Item = Plan<'c>>) -> Choices<'c> {
+        let mut best: Choices = Vec::new();
+        let consider = |best: &mut Choices<'c>, plan: Plan<'c>| match best
+            .iter_mut()
+            .find(|own| own.on_rows_of == plan.on_rows_of)
+        {
+            Some(own) if plan.time < own.time => *own = plan.into(),
+            Some(_) => {}
+            None => best.push(plan.into()),
+        };
+        plans.into_iter().for_each(|plan| consider(&mut best, plan));
+        let scattered =
+            best.iter().filter(|plan| plan.on_rows_of.is_some()).map(|plan| self.scatter(plan)).collect_vec();
+        scattered.into_iter().for_each(|plan| consider(&mut best, plan));
+        best
+    }
+
+    fn pairs(&self, left: &Choices<'c>, right: &Choices<'c>) -> Vec<Plan<'c>> {
+        let pairs = iproduct!(left, right).filter(|(a, b)| a.on_rows_of.is_none() || b.on_rows_of.is_none());
+        pairs.map(|(a, b)| self.pair(a, b)).collect()
+    }
+
+    fn pair(&self, a: &Rc<Plan<'c>>, b: &Rc<Plan<'c>>) -> Plan<'c> {
+        let on_rows_of = a.on_rows_of.or(b.on_rows_of);
+        let joint = a.indices.iter().chain(&b.indices).copied().unique().collect_vec();
+        let uses_in =
+            |plan: &Plan, index| plan.indices.iter().position(|&own| own == index).map_or(0, |at| plan.uses[at]);
+        let uses = joint.iter().map(|&index| (index, uses_in(a, index) + uses_in(b, index)));
+        let (indices, uses): (Vec<_>, _) = uses.filter(|&(index, uses)| uses < self.uses[index]).unzip();
+
+        let (rows, bound) = self.rows_of(on_rows_of);
+        let width = |indices: &[Index<'c>]| self.cells(&without(indices, bound));
+        let has_rows = |plan: &Plan<'c>| plan.on_rows_of.is_some() || !among(&plan.indices, bound).is_empty();
+        let cells = |plan: &Plan<'c>| if has_rows(plan) { rows } else { 1.0 } * width(&plan.indices);
+        let (work, result) = (rows * width(&joint), rows * width(&indices));
+        let free_side = work / cells(a).min(cells(b)).max(1.0);
+
+        let gathered = [a, b].into_iter().filter(|plan| plan.on_rows_of.is_none() && has_rows(plan));
+        let gathers: f64 = gathered.map(|plan| self.prices.gather(rows, width(&plan.indices))).sum();
+        let time = gathers + self.prices.multiply(work, free_side) + self.prices.stream(cells(a) + cells(b) + result);
+        let (time, work, peak) = (a.time + b.time + time, a.work + b.work + work, a.peak.max(b.peak).max(result));
+        Plan {
+            step: Step::Pair(a.clone(), b.clone()),
+            indices,
+            on_rows_of,
+            time,
+            work,
+            peak,
+            operand_count: a.operand_count + b.operand_count,
+            uses,
+        }
+    }
+
+    fn scatter(&self, plan: &Rc<Plan<'c>>) -> Plan<'c> {
+        let (rows, bound) = self.rows_of(plan.on_rows_of);
+        let needed = plan
+            .indices
+            .iter()
+            .copied()
+            .zip(plan.uses.iter().copied())
+            .filter(|&(index, uses)| uses < self.uses[index]);
+        let (indices, uses): (Vec<_>, _) = needed.unzip();
+        let (width, cells) = (self.cells(&without(&indices, bound)), self.cells(&indices));
+        // A final result with just the tuples' own indices is tuples again, and is not built.
+        let stays_tuples = indices.len() == bound.len()
+            && without(bound, &indices).is_empty()
+            && plan.operand_count == self.operands.len();
+        let (time, peak) = if stays_tuples {
+            (0.0, 0.0)
+        } else {
+            (self.prices.scatter(rows, width) + self.prices.stream(cells), cells)
+        };
+        let (time, work, peak) = (plan.time + time, plan.work + rows * width, plan.peak.max(peak));
+        Plan {
+            step: Step::Scatter(plan.clone()),
+            indices,
+            on_rows_of: None,
+            time,
+            work,
+            peak,
+            operand_count: plan.operand_count,
+            uses,
+        }
+    }
+
+    /// The number of rows and the indices that they stand for; for no tuples, one row that stands for none.
+    fn rows_of(&self, operand: Option<usize>) -> (f64, &[Index<'c>]) {
+        operand.map_or((1.0, &[]), |operand| (self.rows[operand].unwrap_or_default() as f64, &self.operands[operand]))
+    }
+
+    fn cells(&self, indices: &[Index]) -> f64 {
+        indices.iter().map(|index| self.sizes[index]).product()
+    }
+}
