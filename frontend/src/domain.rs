@@ -64,6 +64,7 @@ impl Domain {
     pub(crate) fn of_values(mut values: Vec<Value>) -> Self {
         values.sort_unstable();
         values.dedup();
+        values.shrink_to_fit();
         Self(Members::Values(Arc::new(values)))
     }
 

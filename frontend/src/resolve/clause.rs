@@ -172,16 +172,19 @@ impl<'r, 't> Scope<'r, 't> {
     }
 
     fn compared(&mut self, operand: &'t Expr, other: &'t Expr) -> Result<Node> {
-        let op = match (&operand.kind, &other.kind) {
-            (ExprKind::Text(value), ExprKind::Text(_) | ExprKind::Number(Number::Integer(_))) => {
-                Op::Text(value.clone())
+        let is_index = |expr: &Expr| matches!(&expr.kind, ExprKind::Name(name) if self.survey.indices.contains(name.text.as_str()));
+        let is_constant = matches!(other.kind, ExprKind::Text(_) | ExprKind::Number(Number::Integer(_)));
+        match &operand.kind {
+            ExprKind::Text(value) if is_constant || is_index(other) => {
+                Ok(Node { op: Op::Text(value.clone()), span: operand.span })
             }
-            (ExprKind::Text(value), ExprKind::Name(name)) if self.survey.indices.contains(name.text.as_str()) => {
-                Op::Text(value.clone())
+            // Much more often a slip than a scalar input.
+            ExprKind::Name(name) if is_index(other) && !is_index(operand) && !self.resolver.is_defined(name) => {
+                Err(Diagnostic::new(name.span, format!("'{name}' occurs in no atom, and no statement defines it"))
+                    .help(format!("write \"{name}\" for a constant, or {name}[] for an input")))
             }
-            _ => return self.node(operand),
-        };
-        Ok(Node { op, span: operand.span })
+            _ => self.node(operand),
+        }
     }
 
     fn head_vars(&mut self) -> Vec<Var> {

@@ -86,6 +86,10 @@ impl Resolver {
         })
     }
 
+    fn is_defined(&self, name: &Name) -> bool {
+        self.ids.get(&name.text).is_some_and(|&id| self.model[id].head.is_some())
+    }
+
     fn variable(&mut self, name: &Name, label: String) -> Var {
         self.model.variables.push(Variable { name: name.clone(), label });
         Var(self.model.variables.len() - 1)

@@ -43,8 +43,8 @@ impl Link {
         let axis = size_of(self.axis);
         Ok(match self.relation {
             Relation::Windows { variable, window, stride } => match (axis, size_of(variable), size_of(window)) {
-                (Some(axis), _, Some(width)) => Some((variable, (spare(axis, width)?).div_ceil(stride))),
-                (Some(axis), Some(count), None) => Some((window, spare(axis, extent(count, 1, stride))?)),
+                (Some(axis), _, Some(width)) => Some((variable, places(axis, width)?.div_ceil(stride))),
+                (Some(axis), Some(count), None) => Some((window, places(axis, extent(count, 1, stride))?)),
                 (None, Some(count), Some(width)) => Some((self.axis, extent(count, width, stride))),
                 _ => None,
             },
@@ -71,7 +71,7 @@ impl Link {
 }
 
 /// The number of places at which a window fits an axis.
-fn spare(axis: usize, width: usize) -> Result<usize, String> {
+fn places(axis: usize, width: usize) -> Result<usize, String> {
     (axis + 1).checked_sub(width).ok_or_else(|| format!("a window of {width} does not fit an axis of {axis}"))
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{
     Size, Slot,
     constraints::{Clue, Constraints, Role},
-    link::Link,
+    link::{Link, Relation},
     out_of_range,
 };
 use crate::{
@@ -31,6 +31,8 @@ struct Class<'m> {
     /// The length that the constants and slices of equations ask for.
     reach: Option<usize>,
     sliced: bool,
+    /// Whether its size follows from a window's, which a namesake's size says nothing about.
+    counts_windows: bool,
     settled: Option<(Domain, Size)>,
 }
 
@@ -49,7 +51,9 @@ struct Solver<'m> {
 pub fn solve<'m>(model: &'m Model, constraints: Constraints<'m>) -> Result<Vec<Domain>> {
     let Constraints { classes, sizes, links, mut clues } = constraints;
     let mut solver = Solver::new(model, classes.into_labeling(), links);
-    let needed = solver.absorb(&mut clues);
+    let mut needed = solver.absorb(&mut clues);
+    // The width of a window decides how many there are, so it is sought first.
+    needed.sort_by_key(|&class| solver.classes[class].counts_windows);
     for (class, size) in sizes.into_iter().enumerate() {
         size.map_or(Ok(()), |size| solver.settle(class, Domain::positional(size.value), size))?;
     }
@@ -77,6 +81,9 @@ impl<'m> Solver<'m> {
         }
         for (number, link) in links.iter().enumerate() {
             link.slots().into_iter().for_each(|slot| classes[class_of[slot]].links.push(number));
+            if let Relation::Windows { variable, .. } = link.relation {
+                classes[class_of[variable]].counts_windows = true;
+            }
         }
         let pending = (0..links.len()).sorted_by_key(|&link| links[link].is_weak()).collect();
         Self { model, class_of, classes, pending, links, by_name: HashMap::new() }
@@ -203,7 +210,9 @@ impl<'m> Solver<'m> {
 
     fn take_namesake(&mut self, class: usize) -> Result<Found> {
         match self.namesakes(class)[..] {
-            [(domain, span)] => Ok(Some((domain.clone(), "like its namesake", *span))),
+            [(domain, span)] if !self.classes[class].counts_windows => {
+                Ok(Some((domain.clone(), "like its namesake", *span)))
+            }
             _ => self.declared(class),
         }
     }

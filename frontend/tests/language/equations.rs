@@ -57,6 +57,7 @@ fn windows_slide() {
     filter("Y[x] = X[x+d-1] K[d].").gives("Y = [1, 12, 23]");
     filter("Y[x] = X[x-d] K[d].").gives("Y = [10, 21, 32]");
     filter("Y[x] = V[2*x+d] K[d].").gives("Y = [12, 34]");
+    filter("@size w = 2. A[x] = X[x]. Y[x] max= A[x+w]. Y?").gives("Y = [2, 3]");
     filter("Y[x+d] = X[x] K[d].").gives("Y = [10, 21, 32, 3]");
     filter("Y[x+d] avg= X[x] K[d].").gives("Y = [10, 10.5, 16, 3]");
 }

@@ -66,3 +66,13 @@ fn a_recursion_may_pass_through_a_rule_and_an_equation() {
     let contagion = "On(0). On(1). Pressure[y] = On(x) L(x, y). On(y) <- Pressure[y] >= 2. On?";
     case(contagion).rows("L", "0 2; 1 2; 2 3; 0 3; 3 4").gives("On = {0, 1, 2, 3}");
 }
+
+#[test]
+fn labels_propagate_by_majority() {
+    let text = "@initial Label[x] = x. @iterations 2 for Label. @output Label.
+        Near(x, y) <- L(x, y).  Near(x, y) <- L(y, x).  Near(x, x) <- L(x, _).  Near(x, x) <- L(_, x).
+        Votes[x, l] = Near(x, y) (Label[y] = l) where Near(l, l).
+        Label[x] = argmax(l: Votes[x, l]).";
+    let triangles = case(text).rows("L", "10 20; 20 30; 30 10; 30 40; 40 50; 50 60; 60 40");
+    triangles.gives("Label = {10: 10, 20: 10, 30: 10, 40: 40, 50: 40, 60: 40}");
+}

@@ -129,6 +129,7 @@ fn comparisons_compare_values() {
     names(r#"P(x) <- N(x), x < "bo"."#).gives("P = {10, ann}");
     names(r#"P(x) <- N(x), "bob" <= x, 1 < 2."#).gives("P = {bob, cy}");
     case("P(x, y) <- E(x, _), E(y, _), x != y.").gives("P = {0 1, 1 0}");
+    case("Top = 1. P(x) <- E(x, _), x < Top. P?").gives("P = {0}");
     case("P(x) <- N(x), x<-1.").rows("N", "-2; -1").gives("P = {-2}");
 }
 

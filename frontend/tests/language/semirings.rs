@@ -40,6 +40,14 @@ fn an_improving_cycle_does_not_settle() {
 }
 
 #[test]
+fn a_cap_never_gives_a_partial_answer() {
+    let from_zero =
+        |edges| case("D(0). D(y) <- D(x), E(x, y). @semiring min-plus. @max-iterations 9.").rows("E", edges);
+    from_zero("0 1 1; 1 0 -1").gives("D = {0: 0, 1: 1}");
+    from_zero("0 1 1; 1 0 -2").gives("test.tl:1:7: the recursion of 'D' does not settle");
+}
+
+#[test]
 fn later_rules_see_only_final_weights() {
     let text = "@semiring min-plus for D. D(0) = 0. D(y) <- D(x), E(x, y). Far(x) <- D(x), D[x] >= 3.";
     case(text).rows("E", "0 2 5; 0 1 1; 1 2 1; 2 3 1; 4 0 1").gives("D = {0: 0, 1: 1, 2: 2, 3: 3}; Far = {3}");
