@@ -51,12 +51,12 @@ pub(super) enum Verdict {
 pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
     let row = values(first);
     let is_number = |value: &Value| value.to_string().parse::<f64>().is_ok();
-    let recurs = |value| columns.iter().any(|column| column.values.contains(value));
+    let recurs = |value: &Value| columns.iter().any(|column| column.values().contains(value));
     if columns.is_empty() || row.iter().any(is_number) || row.iter().any(recurs) {
         return Verdict::Fact;
     }
     let has_value = row.len() > columns.len();
-    if has_value || columns.iter().any(|column| !column.values.is_empty() && !column.has_names()) {
+    if has_value || columns.iter().any(|column| column.values().next().is_some() && !column.has_names()) {
         return Verdict::Header;
     }
     let is_title = |value: &Value| {
@@ -67,7 +67,7 @@ pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
             .any(|word| TITLES.contains(&word))
     };
     // Names such as `node1` and `user_7` fill whole columns.
-    let titles_abound = || columns.iter().flat_map(|column| &column.values).any(is_title);
+    let titles_abound = || columns.iter().flat_map(|column| column.values()).any(is_title);
     if row.iter().any(is_title) && !titles_abound() { Verdict::LikelyHeader } else { Verdict::LikelyFact }
 }
 

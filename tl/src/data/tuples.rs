@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tl_dialect::{Element, MAX_AXIS, TensorType};
 use tl_frontend::{Data, Domain, Value};
 
-use super::column::{Column, Numbering};
+use super::column::{Column, Entry, Numbering};
 use super::header::{self, Verdict};
 use super::rows::{Row, Rows};
 use super::{Note, cell, order};
@@ -25,7 +25,7 @@ pub(crate) struct Schema<'a> {
     pub header: Option<bool>,
 }
 
-/// The rows of a file, each value replaced by its position among those of its column.
+/// The rows of a file, each value replaced by its key in its column.
 pub(crate) struct Tuples {
     pub path: PathBuf,
     name: String,
@@ -70,7 +70,7 @@ impl Tuples {
             Verdict::Fact | Verdict::LikelyFact => {}
         }
         let Reader { numberings, rows: count, keys, values, .. } = reader;
-        let columns: Vec<_> = numberings.into_iter().map(|numbering| numbering.column).collect();
+        let columns: Vec<_> = numberings.into_iter().map(Numbering::finish).collect();
         if let Some(line) = rows.row_like_comment.filter(|_| columns.first().is_some_and(Column::has_names)) {
             let message = "this may be a comment or a row; put a space after the mark, or quote the first name";
             return Err(Error::at_line(path, line, message));
@@ -81,7 +81,7 @@ impl Tuples {
 
     /// What the front end needs to know to settle the domains.
     pub fn describe(&self) -> Data {
-        let columns = self.columns.iter().map(|column| column.values.clone()).collect();
+        let columns = self.columns.iter().map(|column| column.values().cloned().collect()).collect();
         Data::Tuples { rows: self.rows, columns, valued: self.values.is_some() }
     }
 
@@ -100,7 +100,7 @@ impl Tuples {
 
     fn surely_holds(&self, value: &Value) -> bool {
         let doubted = self.doubted.as_ref().is_some_and(|(_, row)| row.contains(value));
-        !doubted && self.columns.iter().any(|column| column.values.contains(value))
+        !doubted && self.columns.iter().any(|column| column.values().contains(value))
     }
 
     /// The operands of `tl.tuples`: the sorted coordinates, and the values if there are any.
@@ -139,29 +139,27 @@ impl Tuples {
 
     /// Turns each key into a position in its domain.
     fn place(&mut self, domains: &[Domain]) -> Result<()> {
-        let mut tables = Vec::new();
-        for (at, (column, domain)) in self.columns.iter().zip(domains).enumerate() {
-            let positions = column.values.iter().enumerate().map(|(key, value)| {
-                domain.position(value).map(|position| position as u32).ok_or_else(|| self.outside(at, key, domain))
+        let tables =
+            self.columns.iter().zip(domains).enumerate().map(|(at, (column, domain))| {
+                column.positions(domain).map_err(|entry| self.outside(at, entry, domain))
             });
-            tables.push(positions.collect::<Result<Vec<_>>>()?);
-        }
+        let tables = tables.collect::<Result<Vec<_>>>()?;
         for (key, table) in self.keys.iter_mut().zip(tables.iter().cycle()) {
             *key = table[*key as usize];
         }
         Ok(())
     }
 
-    fn outside(&self, column: usize, key: usize, domain: &Domain) -> Error {
-        let row = (0..self.rows).map(|row| self.row(row)).find(|row| row[column] as usize == key).unwrap_or_default();
-        let fact = row.iter().zip(&self.columns).map(|(&key, column)| &column.values[key as usize]).join(", ");
+    fn outside(&self, column: usize, entry: &Entry, domain: &Domain) -> Error {
+        let row = (0..self.rows).map(|row| self.row(row)).find(|row| row[column] == entry.key).unwrap_or_default();
+        let fact = row.iter().zip(&self.columns).filter_map(|(&key, column)| column.value_of(key)).join(", ");
         let message = format!(
             "the fact {}({fact}) is out of range: column {} is an axis of {}, counted from 0",
             self.name,
             column + 1,
             counted(domain.len(), "position"),
         );
-        Error::at_line(&self.path, self.columns[column].lines[key], message)
+        Error::at_line(&self.path, entry.line, message)
     }
 
     fn row(&self, row: usize) -> &[u32] {
@@ -196,7 +194,7 @@ impl<'a> Reader<'a> {
         }
         let mut fields = row.fields();
         for (numbering, field) in self.numberings.iter_mut().zip(&mut fields) {
-            let key = numbering.position(field, row.line);
+            let key = numbering.key(field, row.line);
             self.keys.push(key.ok_or_else(|| refuse(super::NOT_UTF8.into()))?);
         }
         if let (Some(values), Some(field)) = (&mut self.values, fields.next()) {
