@@ -46,10 +46,5 @@ pub(crate) fn parse_target(text: &str) -> Result<Target, String> {
 }
 
 pub(crate) fn parse_flag(option: PassOption, text: &str) -> Result<bool, String> {
-    // MLIR gives an option that is written without a value as the empty string.
-    if text.is_empty() {
-        Ok(true)
-    } else {
-        text.parse().map_err(|_| format!("the option '{}' is true or false, not '{text}'", option.name))
-    }
+    text.parse().map_err(|_| format!("the option '{}' is true or false, not '{text}'", option.name))
 }

@@ -1,0 +1,56 @@
+// RUN: tl-opt %s --tl-order-contractions --tl-simplify | FileCheck %s --implicit-check-not=1000000x1000000
+// RUN: tl-opt %s --lower-tl-to-stablehlo | %judge
+
+!pairs = tensor<5000x2xi32>
+!graph = tensor<1000000x1000000xi1>
+!square = tensor<1000000x1000000xf32>
+!nodes = tensor<1000000xf32>
+!features = tensor<1000000x8xf32>
+
+// CHECK-LABEL: @neighbour_sum
+// CHECK-NOT: tl.distinct
+// CHECK: tl.gather %arg1 at {{.*}} -> tensor<5000x8xf32>
+// CHECK: tl.scatter counting
+func.func @neighbour_sum(%pairs: !pairs, %x: !features) -> !features {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %sum = tl.contract real %edge[i, j], %x[j, f] -> [i, f] : !graph, !features -> !features
+  return %sum : !features
+}
+
+// CHECK-LABEL: @a_repeated_fact_counts_once
+// CHECK: tl.distinct %arg0
+func.func @a_repeated_fact_counts_once(%pairs: !pairs) -> !nodes {
+  %edge = tl.tuples boolean %pairs : !pairs -> !graph
+  %degree = tl.contract real %edge[i, j] -> [i] : !graph -> !nodes
+  return %degree : !nodes
+}
+
+// CHECK-LABEL: @a_masked_expression_is_computed_on_the_tuples
+// CHECK: tl.contract real {{.*}} : tensor<5000x8xf32>, tensor<5000x8xf32> -> tensor<5000xf32>
+// CHECK: tl.nonlinearity tanh %{{.*}} : tensor<5000xf32>
+// CHECK: tl.scatter max
+func.func @a_masked_expression_is_computed_on_the_tuples(%pairs: !pairs, %x: !features) -> !nodes {
+  %edge = tl.tuples boolean %pairs : !pairs -> !graph
+  %score = tl.contract real %x[i, f], %x[j, f] -> [i, j] : !features, !features -> !square
+  %squashed = tl.nonlinearity tanh %score : !square
+  %best = tl.contract max %squashed[i, j], %edge[i, j] -> [i] : !square, !graph -> !nodes
+  return %best : !nodes
+}
+
+// CHECK-LABEL: @both_directions_stay_tuples
+// CHECK: tl.gather %arg2 at {{.*}} -> tensor<10000xf32>
+func.func @both_directions_stay_tuples(%pairs: !pairs, %km: tensor<5000xf32>, %d: !nodes) -> !nodes {
+  %road = tl.tuples min_plus %pairs, %km : !pairs, tensor<5000xf32> -> !square
+  %back = tl.contract min_plus %road[a, b] -> [b, a] : !square -> !square
+  %both = tl.add min_plus %road, %back : !square
+  %next = tl.contract min_plus %d[a], %both[a, b] -> [b] : !nodes, !square -> !nodes
+  return %next : !nodes
+}
+
+// CHECK-LABEL: @nearly_full_tuples_become_a_matrix
+// CHECK-NOT: tl.gather
+func.func @nearly_full_tuples_become_a_matrix(%pairs: !pairs, %x: tensor<80x512xf32>) -> tensor<80x512xf32> {
+  %edge = tl.tuples real %pairs : !pairs -> tensor<80x80xf32>
+  %sum = tl.contract real %edge[i, j], %x[j, f] -> [i, f] : tensor<80x80xf32>, tensor<80x512xf32> -> tensor<80x512xf32>
+  return %sum : tensor<80x512xf32>
+}
