@@ -48,6 +48,10 @@ pub struct Argument {
     pub domains: Vec<Domain>,
     /// The arguments that carry it.
     pub layout: Layout,
+    /// What a cell holds that no tuple gives.
+    pub absent: Scalar,
+    /// Whether its tuples must come in ascending order without repeats, and then rows of -1 to make up the number.
+    pub sorted: bool,
 }
 
 /// How an input reaches the emitted function.
@@ -55,8 +59,7 @@ pub struct Argument {
 pub enum Layout {
     /// As one dense tensor.
     Array,
-    /// As a `tensor<rows x rank x i32>` of positions in the domains. Booleans must come in
-    /// ascending order and without repeats, and rows of -1 then make up the number.
+    /// As a `tensor<rows x rank x i32>` of positions in the domains.
     Tuples {
         /// The number of facts.
         rows: usize,
@@ -132,6 +135,18 @@ impl Bound {
         &self.arguments
     }
 
+    /// Has the function take one of the [arguments](Self::arguments) as sorted tuples, one for each of the
+    /// `rows` cells that are not [absent](Argument::absent). This suits an array that is nearly empty.
+    ///
+    /// # Panics
+    ///
+    /// If there is no argument at this position.
+    pub fn take_as_tuples(&mut self, position: usize, rows: usize) {
+        let argument = &mut self.arguments[position];
+        argument.layout = Layout::Tuples { rows, valued: argument.element != Element::Bool };
+        argument.sorted = true;
+    }
+
     /// The function's named results. The checks that must hold follow them.
     pub fn results(&self) -> &[Output] {
         &self.results
@@ -151,7 +166,14 @@ impl Bound {
             }
         };
         let element = if is_mask { Element::Bool } else { element };
-        Argument { name: tensor.name.text.clone(), element, domains: self.domains.axes(id).to_vec(), layout }
+        Argument {
+            name: tensor.name.text.clone(),
+            element,
+            domains: self.domains.axes(id).to_vec(),
+            layout,
+            absent: emit::zero(if element == Element::Bool { Kind::Boolean } else { tensor.kind }, element),
+            sorted: layout != Layout::Array && element == Element::Bool,
+        }
     }
 
     fn output(&self, goal: &Goal) -> Output {

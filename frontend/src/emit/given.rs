@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The names and types of the function's arguments that carry an input.
-pub fn parameters(Argument { name, element, domains, layout }: &Argument) -> Vec<(String, TensorType)> {
+pub fn parameters(Argument { name, element, domains, layout, .. }: &Argument) -> Vec<(String, TensorType)> {
     match *layout {
         Layout::Array => {
             vec![(name.clone(), TensorType::new(domains.iter().map(|domain| domain.len()).collect_vec(), *element))]
@@ -28,7 +28,9 @@ impl<'c> Emitter<'_, 'c> {
     pub fn input(self, id: TensorId, argument: &Argument, parameters: &[Value<'c>]) -> Value<'c> {
         match argument.layout {
             Layout::Array => parameters[0],
-            Layout::Tuples { .. } => self.tuples(id, argument.element, parameters[0], parameters.get(1).copied()),
+            Layout::Tuples { .. } => {
+                self.tuples(id, argument.element, parameters[0], parameters.get(1).copied(), argument.sorted)
+            }
         }
     }
 
@@ -48,7 +50,7 @@ impl<'c> Emitter<'_, 'c> {
             let weights = tensor.facts.iter().map(|fact| fact.weight.map_or(one, Scalar::from));
             builder.constant(Literal::new(TensorType::new([rows.len()], element), weights))
         });
-        (self.tuples(id, element, coordinates, weights), weights)
+        (self.tuples(id, element, coordinates, weights, element == Element::Bool), weights)
     }
 
     pub fn union(self, id: TensorId, one: Value<'c>, other: Value<'c>) -> Value<'c> {
@@ -84,12 +86,18 @@ impl<'c> Emitter<'_, 'c> {
         fields.map(|((value, _), domain)| domain.select(value).map_or(-1, |position| position as i64)).collect()
     }
 
-    fn tuples(self, id: TensorId, element: Element, coordinates: Value<'c>, values: Option<Value<'c>>) -> Value<'c> {
-        let is_set = element == Element::Bool;
-        let algebra = algebra(if is_set { Kind::Boolean } else { self.model()[id].kind });
+    fn tuples(
+        self,
+        id: TensorId,
+        element: Element,
+        coordinates: Value<'c>,
+        values: Option<Value<'c>>,
+        sorted: bool,
+    ) -> Value<'c> {
+        let algebra = algebra(if element == Element::Bool { Kind::Boolean } else { self.model()[id].kind });
         let ty = TensorType::new(self.bound.domains.shape(id), element);
         // Without an axis, no row can be marked as padding.
-        let sorted = is_set && ty.rank() > 0;
+        let sorted = sorted && ty.rank() > 0;
         TuplesOp::create(self.builder, algebra, coordinates, values, sorted, &ty).result()
     }
 }

@@ -100,12 +100,12 @@ impl Given {
     }
 
     /// `None` if a fact is outside a positional domain.
-    fn lay_out(&self, Argument { element, domains, layout, .. }: &Argument) -> Option<Vec<Literal>> {
+    fn lay_out(&self, Argument { element, domains, layout, sorted, .. }: &Argument) -> Option<Vec<Literal>> {
         let rows = match self {
             Self::Array(cells) => return Some(vec![Literal::new(cells.ty().with_element(*element), cells.cells())]),
             Self::Rows(rows) => rows,
         };
-        let kept = rows.iter().sorted().dedup_by(|one, other| *element == Element::Bool && one == other).collect_vec();
+        let kept = rows.iter().sorted().dedup_by(|one, other| *sorted && one == other).collect_vec();
         let fields = kept.iter().flat_map(|row| row.iter().zip(domains));
         let mut positions: Vec<_> =
             fields.map(|(value, domain)| Some(domain.position(value)? as i64)).collect::<Option<_>>()?;

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use tl_dialect::{Element, Literal, Scalar, TensorType};
+
 use crate::harness::{Case, case};
 
 fn emitted(case: &Case, locations: bool) -> String {
@@ -38,4 +40,17 @@ fn long_programs_are_emitted() {
     let bound = case(&text).bind().unwrap();
     assert_eq!(bound.results().len(), 20_002);
     tl_dialect::verify(&context, &bound.emit(&context)).unwrap();
+}
+
+#[test]
+fn an_array_can_be_taken_as_its_present_cells() {
+    let mut bound = case("@semiring min-plus. D(y) <- W(x, y).").array("W", &[2, 2], &[0.0; 4]).bind().unwrap();
+    assert_eq!(bound.arguments()[0].absent, Scalar::Float(f64::INFINITY));
+    bound.take_as_tuples(0, 1);
+    let context = tl_dialect::context();
+    let module = bound.emit(&context);
+    assert!(tl_dialect::to_text(&module, false).contains("tl.tuples min_plus sorted"));
+    let coordinates = Literal::new(TensorType::new([1, 2], Element::I32), [0, 1]);
+    let vector = |cells: &[f64]| Literal::new(TensorType::new([cells.len()], Element::F32), cells.iter().copied());
+    assert_eq!(tl_interpreter::run(&module, &[coordinates, vector(&[7.0])]).unwrap(), [vector(&[f64::INFINITY, 7.0])]);
 }
