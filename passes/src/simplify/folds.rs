@@ -54,7 +54,8 @@ fn contract(contraction: ContractOp) -> Option<Value> {
     if contraction.addition() != algebra {
         return None;
     }
-    if contraction.inputs().into_iter().any(|input| is_zero(input, Algebra::Boolean)) {
+    let false_annihilates = algebra == Algebra::Boolean || result.element() != Element::Bool;
+    if false_annihilates && contraction.inputs().into_iter().any(|input| is_zero(input, Algebra::Boolean)) {
         return Some(Builder::before(contraction.op()).zero(algebra, &result.ty()));
     }
     let [Indexed { value, indices }] = &contraction.operands()[..] else { return None };
