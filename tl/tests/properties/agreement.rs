@@ -1,0 +1,148 @@
+//! Compares the interpreter with itself after each pass, and with PJRT under each plan.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use melior::Context;
+use melior::ir::Module;
+use melior::pass::PassManager;
+use melior::utility::parse_pass_pipeline;
+use num_complex::Complex64;
+use tl::{CompileOptions, Engine, Target};
+use tl_dialect::{Diagnostics, FixpointOp, Literal, Op, Scalar};
+
+use crate::dice::Verdict;
+use crate::report;
+
+static PJRT: LazyLock<Engine> = LazyLock::new(|| Engine::pjrt(None).expect("`make setup` installs the plugin"));
+
+/// The results, or `None` if a `tl.check` failed.
+pub type Answer = Option<Vec<Literal>>;
+
+/// A module with its inputs.
+pub struct Case<'c> {
+    pub context: &'c Context,
+    pub module: Module<'c>,
+    pub inputs: Vec<Literal>,
+    /// The error that a float result may have, in units of the last place of the result or of 1.
+    pub ulps: f64,
+}
+
+impl<'c> Case<'c> {
+    pub fn parse(context: &'c Context, text: &str, inputs: Vec<Literal>, ulps: f64) -> Result<Self, String> {
+        let module =
+            tl_dialect::parse(context, text.as_bytes(), "case.mlir").map_err(|error| format!("{error}\n{text}"))?;
+        Ok(Self { context, module, inputs, ulps })
+    }
+
+    pub fn interpret(&self) -> Result<Answer, String> {
+        self.answer(&self.module, &Engine::interpreter(), &CompileOptions::default())
+    }
+
+    /// Every pass and every plan gives what the interpreter gives.
+    pub fn check(&self) -> Verdict {
+        let Some(fault) = self.fault() else { return Ok(()) };
+        let report =
+            |fault: String, case: &Self| format!("// {}\n{}", fault.lines().join("\n// "), report::to_file(case));
+        let reduced = report::slices(self).find_map(|slice| Some(report(slice.fault()?, &slice)));
+        Err(reduced.unwrap_or_else(|| report(fault, self)))
+    }
+
+    fn fault(&self) -> Option<String> {
+        self.interpret()
+            .and_then(|expected| self.check_passes(&expected).and_then(|()| self.check_plans(&expected)))
+            .err()
+    }
+
+    /// The remarks of the default plan.
+    pub fn remarks(&self) -> Result<Vec<String>, String> {
+        let remarks = tl_passes::lower(self.context, &mut tl_dialect::clone_module(&self.module), &Default::default());
+        Ok(remarks.map_err(|error| error.to_string())?.into_iter().map(|remark| remark.message).collect())
+    }
+
+    fn check_passes(&self, expected: &Answer) -> Verdict {
+        let mut module = tl_dialect::clone_module(&self.module);
+        for pass in pipeline(self.context) {
+            let (before, manager) = (tl_dialect::to_text(&module, false), PassManager::new(self.context));
+            parse_pass_pipeline(manager.as_operation_pass_manager(), &format!("any({pass})")).unwrap();
+            Diagnostics::capture(self.context, || manager.run(&mut module).ok())
+                .map_err(|error| format!("{pass}: {error}"))?;
+            let after = tl_dialect::to_text(&module, false);
+            if after != before && !after.contains("stablehlo.") {
+                let answer = self.answer(&module, &Engine::interpreter(), &CompileOptions::default());
+                let verdict = answer.and_then(|answer| self.compare(expected, &answer, true));
+                verdict.map_err(|fault| format!("after {pass}: {fault}\n{after}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_plans(&self, expected: &Answer) -> Verdict {
+        let default = CompileOptions::default;
+        let plans = [
+            ("--no-optimize", CompileOptions { optimize: false, pack_signature: false, ..default() }),
+            ("--target cpu", CompileOptions { target: Some(Target::Cpu), ..default() }),
+            ("--target gpu", CompileOptions { target: Some(Target::Gpu), ..default() }),
+        ];
+        plans.iter().try_for_each(|(flags, options)| {
+            let answer = self.answer(&self.module, &PJRT, options);
+            let verdict = answer.and_then(|answer| self.compare(expected, &answer, options.optimize));
+            verdict.map_err(|fault| format!("with {flags}: {fault}"))
+        })
+    }
+
+    fn answer(&self, module: &Module, engine: &Engine, options: &CompileOptions) -> Result<Answer, String> {
+        match engine.evaluate(self.context, module, options, &self.inputs) {
+            Ok(results) => Ok(Some(results)),
+            Err(tl::Error::Check(_)) => Ok(None),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    fn compare(&self, expected: &Answer, actual: &Answer, planned: bool) -> Verdict {
+        let mut fixpoints = Op::of_module(&self.module).descendants().into_iter().filter_map(FixpointOp::of);
+        match (expected, actual) {
+            (Some(expected), Some(actual)) => {
+                let mut pairs = expected.iter().zip_eq(actual).enumerate();
+                pairs.try_for_each(|(which, (expected, actual))| {
+                    compare_cells(expected, actual, self.ulps).map_err(|fault| format!("result {which} {fault}"))
+                })
+            }
+            (None, None) => Ok(()),
+            // A plan may need fewer sweeps than the limit allows.
+            (None, Some(_)) if planned && fixpoints.any(|fixpoint| fixpoint.limit().is_some()) => Ok(()),
+            (None, Some(_)) => Err("every check holds, but one should fail".into()),
+            (Some(_), None) => Err("a check fails, but all should hold".into()),
+        }
+    }
+}
+
+/// The passes of `lower-tl-to-stablehlo`, with their options.
+fn pipeline(context: &Context) -> Vec<String> {
+    tl_passes::register();
+    let manager = PassManager::new(context);
+    parse_pass_pipeline(manager.as_operation_pass_manager(), "any(lower-tl-to-stablehlo)").unwrap();
+    let text = manager.as_operation_pass_manager().to_string();
+    text.trim_start_matches("any(").trim_end_matches(')').split(',').map(String::from).collect()
+}
+
+fn compare_cells(expected: &Literal, actual: &Literal, ulps: f64) -> Verdict {
+    if expected.ty() != actual.ty() {
+        return Err(format!("is a {}, not a {}", actual.ty(), expected.ty()));
+    }
+    let error = expected.ty().element.precision().map_or(0.0, |bits| ulps * 0.5_f64.powi(bits as i32 - 1));
+    let is_close = |a: Complex64, b: Complex64| {
+        a == b || (a.is_nan() && b.is_nan()) || (a.is_finite() && (a - b).norm() <= error * a.norm().max(1.0))
+    };
+    let differs = |(_, pair): &(usize, (Scalar, Scalar))| match *pair {
+        (Scalar::Float(a), Scalar::Float(b)) => !is_close(a.into(), b.into()),
+        (Scalar::Complex(a, b), Scalar::Complex(c, d)) => !is_close(Complex64::new(a, b), Complex64::new(c, d)),
+        (a, b) => a != b,
+    };
+    let faults = expected.cells().zip(actual.cells()).enumerate().filter(differs);
+    let shown = faults
+        .take(4)
+        .map(|(place, (expected, actual))| format!("{actual:?} for {expected:?} in cell {place}"))
+        .join(", ");
+    if shown.is_empty() { Ok(()) } else { Err(format!("has {shown}")) }
+}

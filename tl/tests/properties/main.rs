@@ -1,0 +1,14 @@
+//! Random programs, on which every engine and every plan must agree.
+//!
+//! The cases are the same in each run. For others set `TL_TEST_SEED` to a number, and for more set
+//! `TL_TEST_SCALE` to a factor.
+
+mod agreement;
+mod datalog;
+mod dice;
+mod functions;
+mod mutants;
+mod patterns;
+mod programs;
+mod report;
+mod text;

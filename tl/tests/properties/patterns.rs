@@ -1,0 +1,311 @@
+//! Hits and near misses of each pattern that a pass looks for.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::dice::{Dice, for_all};
+use crate::text::{Folder, with_source};
+
+const CASES: u32 = 30;
+
+/// Every plan agrees on each program, and the pass makes its remark on at least a fifth of them.
+fn check_family(remark: &str, family: impl Fn(&mut Dice, &mut Folder) -> Sample) {
+    let (programs, hits) = (Cell::new(0), Cell::new(0));
+    for_all(CASES, |dice| {
+        let (context, mut folder) = (tl_dialect::context(), Folder::new());
+        let Sample { text, ulps } = family(dice, &mut folder);
+        let check = || {
+            let (case, _) = folder.compile(&context, &text, ulps)?;
+            case.check()?;
+            programs.update(|count| count + 1);
+            let fired = case.remarks()?.iter().any(|own| own.contains(remark));
+            hits.update(|count| count + usize::from(fired));
+            Ok(())
+        };
+        check().map_err(with_source(&text))
+    });
+    let (programs, hits) = (programs.get(), hits.get());
+    println!("'{remark}' on {hits} of {programs} programs");
+    assert!(5 * hits >= programs, "the pass seldom fires");
+}
+
+struct Sample {
+    text: String,
+    ulps: f64,
+}
+
+/// A semiring with weights for which every sum is exact.
+#[derive(Clone, Copy)]
+struct Weights {
+    declarations: &'static str,
+    /// None for a Boolean relation.
+    values: &'static [f64],
+    /// What an array holds for an absent fact. Integers come only as text.
+    absent: Option<f64>,
+    /// Whether a cycle may keep a recursion from settling.
+    diverges: bool,
+}
+
+const BOOLEAN: Weights = Weights { declarations: "", values: &[], absent: Some(0.0), diverges: false };
+const MIN_PLUS: Weights = Weights {
+    declarations: "@semiring min-plus.",
+    values: &[0.0, 1.0, 2.0, 7.0],
+    absent: Some(f64::INFINITY),
+    diverges: false,
+};
+const MAX_MIN: Weights = Weights { declarations: "@semiring max-min.", absent: Some(f64::NEG_INFINITY), ..MIN_PLUS };
+const COUNTING: Weights =
+    Weights { declarations: "@semiring counting.", values: &[1.0, 1.0, 2.0], diverges: true, ..BOOLEAN };
+const SEMIRINGS: &[Weights] = &[
+    BOOLEAN,
+    BOOLEAN,
+    BOOLEAN,
+    BOOLEAN,
+    BOOLEAN,
+    BOOLEAN,
+    MIN_PLUS,
+    MIN_PLUS,
+    MAX_MIN,
+    Weights { values: &[], ..MIN_PLUS },
+    Weights { values: &[-1.0, 1.0, 3.0], diverges: true, ..MIN_PLUS },
+    Weights { declarations: "@semiring min-plus. @type i32.", values: &[1.0, 5.0, 2e9], absent: None, diverges: false },
+    Weights { declarations: "@semiring max-plus.", values: &[-2.0, -1.0, 1.0], diverges: true, ..MAX_MIN },
+    Weights { declarations: "@semiring max-product. @type f64.", values: &[0.5, 1.0], ..BOOLEAN },
+    Weights { declarations: "@semiring counting. @type i64.", absent: None, ..COUNTING },
+];
+
+/// Writes the graphs `E`, `B` and `C` and the set `N`, and gives the number of nodes.
+fn graphs(dice: &mut Dice, folder: &mut Folder, weights: Weights, text_percent: usize) -> usize {
+    // A recursion that does not settle takes 10,000 sweeps to say so.
+    let nodes = if weights.diverges { dice.within(2..=4) } else { dice.pick(&[3, 6, 9, 31, 32, 33, 40, 70, 1]) };
+    let acyclic = dice.chance(if weights.diverges { 70 } else { 20 });
+    for name in ["E", "B", "C"] {
+        let (count, as_text) =
+            (nodes * dice.pick(&[2, 2, 3, 1]) / 2, weights.absent.is_none() || dice.chance(text_percent));
+        let dice = &mut dice.fork();
+        let edges =
+            (0..count).map(|_| ([dice.below(nodes), dice.below(nodes)], dice.pick_any(weights.values.to_vec())));
+        let edges = edges.filter(|([from, to], _)| !acyclic || from < to).collect_vec();
+        let cells: HashMap<_, _> = edges.iter().map(|(edge, weight)| (&edge[..], *weight)).collect();
+        match weights.absent {
+            _ if as_text => {
+                let fields = |(edge, weight): &([usize; 2], Option<f64>)| {
+                    edge.iter().map(usize::to_string).chain(weight.map(|weight| weight.to_string())).collect()
+                };
+                folder.add_rows(name, edges.iter().map(fields));
+            }
+            Some(absent) if !weights.values.is_empty() => {
+                folder.add_array(name, &[nodes; 2], |at| cells.get(at).copied().flatten().unwrap_or(absent));
+            }
+            _ => folder.add_array(name, &[nodes; 2], |at| cells.contains_key(at)),
+        }
+    }
+    let (percent, dice) = (dice.pick(&[70, 10]), &mut dice.fork());
+    folder.add_array("N", &[nodes], |at| at[0] == 0 || dice.chance(percent));
+    nodes
+}
+
+/// One of the first list, or less often one of the second.
+fn near(dice: &mut Dice, hits: &[&str], misses: &[&str]) -> String {
+    let options = if dice.chance(30) { misses } else { hits };
+    dice.pick(options).into()
+}
+
+/// Rules over the graphs, with their literals and themselves in any order.
+fn rules(dice: &mut Dice, folder: &mut Folder, rules: &str, queries: &str) -> Sample {
+    let weights = dice.pick(SEMIRINGS);
+    let nodes = graphs(dice, folder, weights, 50);
+    let sweeps = near(dice, &[""], &["", "", "@iterations 3.", "@max-iterations 3.", "@max-iterations 90."]);
+    let rules = rules.split_terminator('.').map(|rule| {
+        let (head, body) = rule.split_once("<-").unwrap();
+        format!("{} <- {}.", head.trim(), dice.shuffled(body.split(';').map(str::trim)).join(", "))
+    });
+    let rules = rules.collect_vec();
+    let text = format!("{} {sweeps}\n{}\n{queries}", weights.declarations, dice.shuffled(rules).join("\n"));
+    let text = ['$', '&'].iter().fold(text, |text, &mark| text.replace(mark, &dice.below(nodes).to_string()));
+    Sample { text: text + &format!("\n@size x = {nodes}."), ulps: 0.0 }
+}
+
+fn path_rules(dice: &mut Dice) -> String {
+    let base = near(
+        dice,
+        &["P(x, y) <- E(x, y)."],
+        &[
+            "P(x, y) <- E(y, x).",
+            "P(x, y) <- B(x, y).",
+            "P(x, x) <- N(x).",
+            "P(x, y) <- E(x, y); N(x).",
+            "P(x, y) <- E(x, y). P(x, y) <- B(x, y).",
+            "P(x, y) <- E(x, y). P(x, x) <- N(x).",
+        ],
+    );
+    let step = near(
+        dice,
+        &["P(x, z) <- P(x, y); E(y, z).", "P(x, z) <- E(x, y); P(y, z).", "P(x, z) <- P(x, y); P(y, z)."],
+        &[
+            "P(x, z) <- P(x, y); E(z, y).",
+            "P(x, z) <- P(y, x); E(y, z).",
+            "P(z, x) <- P(x, y); E(y, z).",
+            "P(x, z) <- P(x, y); P(z, y).",
+            "P(x, z) <- P(x, y); E(y, z); N(y).",
+            "P(x, z) <- P(x, y); E(y, z); N(x).",
+            "P(x, z) <- P(x, y); E(y, z); not N(z).",
+            "P(x, z) <- P(x, y); E(y, z); x != z.",
+            "P(x, z) <- P(x, y); E(y, z); B(x, z).",
+            "P(x, z) <- P(x, y); E(y, z); B(u, u).",
+            "P(x, z) <- P(x, y); P(y, z); N(y).",
+            "P(x, z) <- P(x, y); P(y, z); N(z).",
+            "P(x, z) <- P(x, y); E(y, u); B(u, z).",
+            "P(x, z) <- P(x, y); P(y, u); P(u, z).",
+            "P(x, z) <- P(x, x); E(x, z).",
+            "P(x, z) <- P(x, y); E(y, z). P(x, z) <- P(x, y); B(y, z).",
+            "P(x, z) <- P(x, y); E(y, z). P(x, z) <- B(x, y); P(y, z).",
+            "P(x, z) <- P(x, y); P(y, z). P(x, z) <- P(x, y); B(y, z).",
+            "P(x, z) <- P(x, y); P(y, z). P(x, y) <- P(y, x).",
+        ],
+    );
+    base + &step
+}
+
+fn recursive_rules(dice: &mut Dice) -> String {
+    near(
+        dice,
+        &[
+            "P(x, y) <- E(u, x); E(u, y); x != y. P(x, y) <- E(u, x); P(u, v); E(v, y).",
+            "P(x, y) <- B(x, y). P(x, y) <- E(x, u); P(u, v); C(v, y).",
+            "P(x, y) <- E(x, y). P(x, z) <- Q(x, y); E(y, z). Q(x, z) <- P(x, y); B(y, z).",
+            "P(x, y) <- E(x, y). Q(x, z) <- P(x, y); P(y, z). P(x, z) <- Q(x, y); P(y, z); N(y).",
+            "P(x, y) <- E(x, y). P(x, z) <- B(x, y); P(y, z). P(x, z) <- C(x, y); P(y, u); P(u, z).
+             P(u, z) <- C(y, x); P(y, u); P(x, z).",
+            "Q(x) <- N(x). Q(y) <- Q(x); E(x, y). P(x, y) <- Q(x); B(x, y). Q(y) <- P(y, y).",
+            "Q(x) <- N(x). Q(y) <- Q(x); E(x, y). P(x, y) <- Q(x); B(x, y).",
+            "Q($) <- N(0). Q(x) <- Q(y); E(x, y). Q(y) <- Q(x); B(x, y); N(y). P(x, y) <- Q(x); Q(y); C(x, y).",
+        ],
+        &[
+            "P(x, y) <- E(x, y). P(x, z) <- P(x, y); E(y, z); P($, &).",
+            "P(x, y) <- E(x, y). P(x, $) <- P(y, x); B(y, y).",
+            "P(x, y) <- E(x, y). P(x, x) <- P(x, y); P(y, x).",
+            "P(x, y) <- E(x, y). P(x, y) <- P(x-1, y); N(x).",
+            "P(x, y) <- E(x, y). P(x, z) <- P(x, y); B(y, z); (P[z, x] = 0).",
+        ],
+    )
+}
+
+#[test]
+fn closures() {
+    check_family("plan: closure", |dice, folder| {
+        let text = path_rules(dice);
+        rules(dice, folder, &text, "")
+    });
+}
+
+#[test]
+fn semi_naive_sweeps() {
+    check_family("plan: semi-naive", |dice, folder| {
+        let text = recursive_rules(dice);
+        rules(dice, folder, &text, "")
+    });
+}
+
+#[test]
+fn bound_queries() {
+    check_family("plan: bound query", |dice, folder| {
+        let text = if dice.chance(25) { recursive_rules(dice) } else { path_rules(dice) };
+        let misses = ["P(x, x)?", "P($, x)? P?", "P($, x)? P(&, x)?", "P($, x)? P(x, &)?", "R(x) <- N(y), P(y, x). R?"];
+        let queries = near(dice, &["P($, x)?", "P(x, $)?", "P($, &)?", "R(x) <- P($, x), N(x). R?"], &misses);
+        rules(dice, folder, &text, &queries)
+    });
+}
+
+/// An array of whole numbers from -2 to 2, times `scale`.
+fn numbers(dice: &mut Dice, folder: &Folder, name: &str, shape: &[usize], scale: f32) {
+    let dice = &mut dice.fork();
+    folder.add_array(name, shape, |_| scale * (dice.below(5) as f32 - 2.0));
+}
+
+#[test]
+fn scans() {
+    check_family("plan: scan", |dice, folder| {
+        let (steps, width) = (dice.pick(&[3, 2, 7, 33, 1]), dice.pick(&[2, 1, 3, 5]));
+        numbers(dice, folder, "X", &[steps, width], 1.0);
+        // Each step shrinks the errors of the steps before it.
+        numbers(dice, folder, "W", &[width; 2], 0.25 / width as f32);
+        let hits = [
+            "H[t, i] = tanh(X[t, i] + W[i, j] H[t-1, j]).",
+            "H[t, i] = tanh(W[i, j] X[t, j] + W[j, i] H[t+1, j]).",
+            "H[t+1, i] = relu(X[t, i] + W[i, j] H[t, j]).",
+            "H[t, i] = X[t, i] + H[t, i-1].",
+            "H[t, i] max= X[t, i] + H[t-1, i].",
+            "H[t, i] = X[t, i] + H[t-2, i].",
+            "H[t, i] = X[t, i] + 0.5 H[t-1, i] + 0.25 H[t-3, i].",
+            "H[0, i] = X[0, i]. H[t+1, i] = X[t+1, i] + W[i, j] H[t, j].",
+            "G[t, i] = sig(X[t, i] + W[i, j] H[t-1, j]). H[t, i] = G[t, i] X[t, i] + 0.25 G[t-1, i].",
+            "H[t, i] = softmax(X[t, i] + W[i, j] H[t-1, j]).",
+            "H[t, i] = X[t, i] + 0.5 H[t-1, i] (X[t, i] > 0) + t.",
+            "R(t, i) <- X[t, i] > 1. R(t, i) <- R(t-1, i), X[t, i] >= 0.",
+        ];
+        let misses = [
+            "H[t, i] = X[t, i] + 0.25 H[t-1, i] + 0.25 H[t+1, i].",
+            "H[t, i] = X[t, i] + 0.25 H[t-1, i] + 0.25 H[t, i].",
+            "H[t, i] = X[t, i] + 0.25 H[t-1, i] + 0.25 H[t, i-1].",
+            "H[t, i] = X[t, i] + 0.25 H[t-1, i] + 0.25 H[0, i].",
+            "H[t, i] = X[t, i] + 0.25 H[t-1, i] + 0.25 avg(u: H[u, i]).",
+            "H[t., i] = softmax(X[t, i] + 0.5 H[t-1, i]).",
+            "H[t, i] = X[t, i] + 0.5 G[t-1, i]. G[t, i] = X[t, i] + 0.5 H[t+1, i].",
+            "@iterations 2. H[t, i] = X[t, i] + H[t-1, i].",
+            "@initial H[t, i] = 1 + 0 X[t, i]. H[t, i] = X[t, i] + H[t-1, i].",
+            "H[t, i] = log(X[t, i] + H[t-1, i]).",
+        ];
+        Sample { text: near(dice, &hits, &misses), ulps: 256.0 }
+    });
+}
+
+#[test]
+fn sparse_joins() {
+    check_family(", on tuples:", |dice, folder| {
+        let weighted = dice.chance(25);
+        let weights = if weighted { Weights { values: &[1.0, -2.0, 0.0], ..BOOLEAN } } else { BOOLEAN };
+        let (nodes, width) = (graphs(dice, folder, weights, 90), dice.pick(&[3, 1, 32, 33]));
+        numbers(dice, folder, "X", &[nodes, width], 1.0);
+        numbers(dice, folder, "V", &[nodes], 1.0);
+        let hits = [
+            "Y[x, d] = E(x, y) X[y, d].",
+            "Y[y, d] = E(x, y) X[x, d] V[y].",
+            "Y[x] = E(x, y) V[y] N(y).",
+            "Y[x, y] = E(x, y) X[x, d] X[y, d].",
+            "Y[x, d] = E(x, y) B(y, z) X[z, d].",
+            "Y = E(x, y) B(y, z) C(z, x) V[x].",
+            "Y[x] = E(x, y) (V[x] - V[y])^2.",
+            "Y[x] = E(x, y) relu(X[x, d] X[y, d]) V[y].",
+            "Y[x, d] max= X[y, d] where E(y, x).",
+            "Y[x] avg= V[y] where E(y, x), not B(x, y).",
+            "Y[x, y] = softmax(V[x] V[y]) where E(x, y).",
+            "Y[x] = E(x, y) / V[y].",
+            "Y(x, d) <- E(x, y), X[y, d] > 0.",
+            "@semiring min-plus. Y(x, d) <- E(x, y), X[y, d].",
+            "@semiring log. Y(y) <- E(x, y), V[x].",
+        ];
+        let misses = [
+            "Y[x] max= E(x, y) V[y].",
+            "Y[x] min= E(x, y) V[y] V[x].",
+            "Y[x] = E(x, x) V[x].",
+            "Y[x] = E(0, x) V[x].",
+            "Y[x] = E(x, y) E(y, x) V[y].",
+            "Y[x] = V[y] where not E(x, y), N(x).",
+            "Y[x] = (E(x, y) + B(x, y)) V[y].",
+            "Y[x] = E(x+1, y) V[y] V[x].",
+            "Y[d] = E(u, v) X[u, d] V[x].",
+        ];
+        let with_weights = [
+            "Y[x, d] = E[x, y] X[y, d].",
+            "Y[x] = E[x, y] B[x, y] V[y].",
+            "Y[x] = E[x, y]^2 V[y].",
+            "Y[x, y] = E[x, y] X[x, d] X[y, d].",
+            "Y[x] max= E[x, y] V[y].",
+        ];
+        let text = if weighted { dice.pick(&with_weights).into() } else { near(dice, &hits, &misses) };
+        Sample { text: format!("{text}\n@size x = {nodes}."), ulps: 64.0 }
+    });
+}

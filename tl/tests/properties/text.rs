@@ -1,0 +1,54 @@
+//! A text program with its input files.
+
+use std::fs;
+
+use itertools::Itertools;
+use melior::Context;
+use ndarray::ArrayD;
+use ndarray_npy::WritableElement;
+use tempfile::TempDir;
+use tl::{Array, Inputs, Program, Results};
+
+use crate::agreement::Case;
+
+pub struct Folder {
+    folder: TempDir,
+    tables: Vec<String>,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self { folder: TempDir::new().unwrap(), tables: Vec::new() }
+    }
+
+    pub fn add_rows(&mut self, name: &str, rows: impl IntoIterator<Item = Vec<String>>) {
+        let text: String = rows.into_iter().map(|row| row.join("\t") + "\n").collect();
+        fs::write(self.folder.path().join(format!("{name}.tsv")), text).unwrap();
+        self.tables.push(name.into());
+    }
+
+    pub fn add_array<T: WritableElement>(&self, name: &str, shape: &[usize], mut cell: impl FnMut(&[usize]) -> T) {
+        let array = ArrayD::from_shape_fn(shape, |position| cell(ndarray::Dimension::slice(&position)));
+        ndarray_npy::write_npy(self.folder.path().join(format!("{name}.npy")), &array).unwrap();
+    }
+
+    /// What the front end makes of a program over these inputs.
+    pub fn compile<'c>(&self, context: &'c Context, text: &str, ulps: f64) -> Result<(Case<'c>, Results), String> {
+        let path = self.folder.path().join("case.tl");
+        fs::write(&path, text).unwrap();
+        let is_input = |name: &&String| ["(", "["].iter().any(|bracket| text.contains(&format!("{name}{bracket}")));
+        let headers = self.tables.iter().filter(is_input).map(|name| (name.clone(), false)).collect();
+        let inputs = Inputs { folder: Some(self.folder.path().into()), headers, ..Inputs::default() };
+        let compile = || {
+            let job = Program::read(context, &path, &Default::default())?.bind(&inputs)?;
+            let inputs = job.arguments.read()?.iter().map(Array::to_literal).collect();
+            Ok((Case { context, module: job.module, inputs, ulps }, job.results))
+        };
+        compile().map_err(|error: tl::Error| error.render(false))
+    }
+}
+
+/// Puts the program's text, as a comment, before the report of a fault.
+pub fn with_source(text: &str) -> impl Fn(String) -> String {
+    move |fault| format!("// {}\n{fault}", text.lines().format("\n// "))
+}
