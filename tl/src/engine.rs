@@ -91,7 +91,10 @@ impl Engine {
         let target = target.map_or_else(|| self.target(), Ok)?;
         tl_passes::lower(context, &mut module, &tl_passes::Options { target, optimize, pack_signature })?;
 
-        let compiled = client.compile(&tl_dialect::to_bytecode(&module), &Default::default())?;
+        // By default XLA's CPU back end lets `maximum` and `minimum` drop a NaN, against StableHLO's spec.
+        let exact = tl_runtime::CompileOptions::default()
+            .with_xla_option("xla_cpu_enable_fast_min_max", tl_runtime::OptionValue::Bool(false));
+        let compiled = client.compile(&tl_dialect::to_bytecode(&module), &exact)?;
         // Not every plugin can tell.
         let bytes = compiled.memory_use().ok().map(|planned| planned.total());
         admit(bytes.unwrap_or(0) as f64)?;

@@ -37,6 +37,11 @@ impl<'c> Builder<'c> {
         Self { location, ..self }
     }
 
+    /// The block that new ops go into.
+    pub fn block(self) -> Block<'c> {
+        self.block
+    }
+
     /// The location that new ops get.
     pub fn location(self) -> Location<'c> {
         self.location

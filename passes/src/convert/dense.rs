@@ -7,7 +7,7 @@ use super::Lowering;
 use crate::hlo::Hlo;
 use crate::indices::{among, indices_of, positions, without};
 use crate::kernels::contraction::diagonal;
-use crate::kernels::{Ring, closure, nonlinearity, random, scalar, subscripts};
+use crate::kernels::{Ring, nonlinearity, random, scalar, subscripts};
 
 impl<'c> Lowering<'c> {
     pub(super) fn emit_dense(&self, hlo: Hlo<'c>, op: Op<'c>) {
@@ -42,14 +42,13 @@ impl<'c> Lowering<'c> {
             OpKind::Gather(_) => hlo.gather(operand(0), operand(1)),
             OpKind::Scatter(op) => ring(op.algebra()).scatter(hlo, operand(0), operand(1), &ty.shape),
             OpKind::Distinct(_) => distinct(hlo, operand(0)),
-            OpKind::Closure(op) => {
-                let paths = closure::dense(hlo, ring(op.algebra()), operand(0), self.target);
-                return set_all(vec![paths, closure::has_settled(hlo, ring(op.algebra()), paths)]);
-            }
+            OpKind::Closure(op) => self.closure(hlo, op, Form::Dense),
             OpKind::Nonlinearity(op) => nonlinearity::apply(hlo, op.function(), operand(0), op.axis()),
             OpKind::Not(_) => hlo.not(operand(0)),
             OpKind::Arithmetic(op) => match op.function() {
                 Arithmetic::Sub => hlo.sub(operand(0), operand(1)),
+                // XLA would multiply by a constant's rounded reciprocal, and make 41 / 41 less than 1.
+                Arithmetic::Div if is_constant(op.rhs()) => hlo.div(operand(0), hlo.barrier(&[operand(1)])[0]),
                 Arithmetic::Div => hlo.div(operand(0), operand(1)),
                 Arithmetic::Pow => hlo.pow(operand(0), operand(1)),
             },
@@ -114,4 +113,12 @@ fn distinct<'c>(hlo: Hlo<'c>, coordinates: Value<'c>) -> Value<'c> {
         sorted.iter().map(repeats).reduce(|all, next| hlo.and(all, next)).expect("the verifier demands a column");
     let is_repeat = hlo.pad(is_repeat, hlo.scalar(Element::Bool, false), 0, [1, 0, 0]);
     hlo.replace(hlo.fill(is_repeat, &[rows, columns]), hlo.stack(&sorted, 1), -1_i64)
+}
+
+/// Whether a value may be known at compile time. A long search gives up and says that it may.
+fn is_constant(value: Value) -> bool {
+    const PATIENCE: usize = 64;
+    let mut pending = vec![value];
+    (0..PATIENCE)
+        .all(|_| pending.pop().is_none_or(|next| next.definition().map(|op| pending.extend(op.operands())).is_some()))
 }

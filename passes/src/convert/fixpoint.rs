@@ -83,9 +83,12 @@ fn measure_progress<'c>(hlo: Hlo<'c>, op: FixpointOp<'c>, carried: &[Value<'c>],
 
 /// Whether a relation, packed or not, is unchanged, and whether it lost a fact; in one pass over it.
 fn compare_facts<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>) -> (Value<'c>, Value<'c>) {
-    let any = |facts| hlo.convert(hlo.ne(facts, 0_i64), Element::U32);
-    let worst = hlo.greatest(hlo.add(any(hlo.xor(old, new)), any(hlo.and(old, hlo.not(new)))));
-    (hlo.eq(worst, 0_i64), hlo.eq(worst, 2_i64))
+    let differences = [hlo.xor(old, new), hlo.and(old, hlo.not(new))];
+    let (none, axes) = (hlo.scalar(old.element(), 0), Vec::from_iter(0..old.ty().rank()));
+    let any = hlo.reduce_all(&differences, &[none; 2], &axes, |hlo, cells| {
+        vec![hlo.or(cells[0], cells[2]), hlo.or(cells[1], cells[3])]
+    });
+    (hlo.eq(any[0], none), hlo.ne(any[1], none))
 }
 
 /// Whether a state is unchanged, and whether the sweep was quiet for it.

@@ -3,10 +3,12 @@
 //! The StableHLO for an op is put just before it, and the `tl` ops stay until all are done, so that
 //! each can still see what defines its operands.
 
+mod closure;
 mod contract;
 mod dense;
 mod fixpoint;
 mod packed;
+mod sparse_product;
 mod values;
 
 use tl_dialect::*;
@@ -14,6 +16,7 @@ use tl_dialect::*;
 use crate::fuse_joins;
 use crate::hlo::Hlo;
 use crate::settings::{Outcome, Settings, pass};
+use sparse_product::SparseProduct;
 use values::Lowering;
 
 pass!("convert-tl-to-stablehlo", "Replace each tl op by StableHLO, in the form that has been chosen for it", run);
@@ -31,7 +34,10 @@ impl<'c> Lowering<'c> {
             match OpKind::of(op) {
                 None => op.blocks().into_iter().for_each(|inner| self.block(inner)),
                 Some(OpKind::Fixpoint(fixpoint)) => self.fixpoint(fixpoint),
-                Some(_) if op.results().is_empty() || is_deferred(op) => {}
+                Some(_) if op.results().is_empty() || is_deferred(op) || SparseProduct::absorbs(op, self.target) => {}
+                Some(OpKind::Scatter(scatter)) if let Some(whole) = SparseProduct::of(scatter, self.target) => {
+                    self.sparse_product(&whole)
+                }
                 Some(_) => self.emit(op, Form::of(op)),
             }
         }

@@ -4,7 +4,7 @@ use tl_dialect::*;
 
 use super::Lowering;
 use crate::hlo::Hlo;
-use crate::kernels::{Ring, bits, closure, subscripts};
+use crate::kernels::{Ring, bits, subscripts};
 
 impl<'c> Lowering<'c> {
     /// Returns false, having emitted nothing, if the op has no packed form.
@@ -68,10 +68,7 @@ impl<'c> Lowering<'c> {
             OpKind::Gather(_) if shape.len() > 1 => hlo.gather(words(0), dense(1)),
             OpKind::Scatter(op) if op.input().ty().rank() == 1 => bits::scatter_cells(hlo, dense(0), dense(1), &shape),
             OpKind::Scatter(_) => Ring::WORDS.scatter(hlo, words(0), dense(1), &packed),
-            OpKind::Closure(op) => {
-                self.set_dense(op.settled(), hlo.scalar(Element::Bool, true));
-                closure::packed(hlo, words(0))
-            }
+            OpKind::Closure(op) => self.closure(hlo, op, Form::Packed),
             _ => return None,
         };
         Some((Form::Packed, value))

@@ -9,6 +9,7 @@ use super::is_deferred;
 use crate::Target;
 use crate::hlo::Hlo;
 use crate::kernels::bits;
+use crate::kernels::pull::Groups;
 use crate::settings::Outcome;
 
 /// No device addresses more. The bound also keeps every consumer's size arithmetic from overflowing.
@@ -19,6 +20,8 @@ type Forms<'c> = RefCell<HashMap<Value<'c>, Value<'c>>>;
 /// A conversion under way. A change of form is made once, next to the definition, and so outside any loop.
 pub struct Lowering<'c> {
     pub target: Target,
+    /// The edges of sparse products, by their targets, the number of those, and the block that has the tables.
+    pub groups: RefCell<HashMap<(Value<'c>, usize, Block<'c>), Groups<'c>>>,
     dense: Forms<'c>,
     words: Forms<'c>,
     refusal: OnceCell<Refusal<'c>>,
@@ -26,7 +29,13 @@ pub struct Lowering<'c> {
 
 impl<'c> Lowering<'c> {
     pub fn new(target: Target) -> Self {
-        Self { target, dense: Forms::default(), words: Forms::default(), refusal: OnceCell::new() }
+        Self {
+            target,
+            groups: RefCell::default(),
+            dense: Forms::default(),
+            words: Forms::default(),
+            refusal: OnceCell::new(),
+        }
     }
 
     pub fn set_dense(&self, value: Value<'c>, dense: Value<'c>) {

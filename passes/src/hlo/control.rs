@@ -15,6 +15,18 @@ impl<'c> Hlo<'c> {
         op
     }
 
+    /// Runs `body` on the states for as long as the condition holds of them.
+    pub fn loop_while(
+        self,
+        initial: &[Value<'c>],
+        condition: impl FnOnce(Self, &[Value<'c>]) -> Value<'c>,
+        body: impl FnOnce(Self, &[Value<'c>]) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let op = self.open_while(initial, condition);
+        self.fill_block(op.block(1), body);
+        op.results()
+    }
+
     /// Runs `body` on the states `count` times, with the number of each turn.
     pub fn repeat(
         self,

@@ -105,9 +105,16 @@ impl<'c> Hlo<'c> {
 
     pub fn compare(self, comparison: Comparison, lhs: Value<'c>, rhs: impl Operand<'c>) -> Value<'c> {
         let direction = format!("#stablehlo<comparison_direction {}>", comparison.to_string().to_uppercase());
+        // Left to its default, XLA folds a comparison of constant integers as if they had no sign.
+        let kind = match lhs.element() {
+            element if element.precision().is_some() => "FLOAT",
+            element if element.is_signed() => "SIGNED",
+            _ => "UNSIGNED",
+        };
         let ty = lhs.ty().with_element(Element::Bool);
         self.op_with("compare", &[lhs, rhs.like(self, lhs)], &ty, |op| {
             op.with("comparison_direction", &DialectAttribute(direction))
+                .with("compare_type", &DialectAttribute(format!("#stablehlo<comparison_type {kind}>")))
         })
     }
 

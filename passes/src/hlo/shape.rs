@@ -48,6 +48,10 @@ impl<'c> Hlo<'c> {
         }
     }
 
+    pub fn reverse(self, input: Value<'c>, axis: usize) -> Value<'c> {
+        self.op_with("reverse", &[input], &input.ty(), |op| op.with("dimensions", &array(&[axis])))
+    }
+
     /// Drops an axis of size 1.
     pub fn squeeze(self, input: Value<'c>, axis: usize) -> Value<'c> {
         let mut shape = input.shape();

@@ -2,6 +2,9 @@
 //!
 //! A step first closes the pivots' own rows over the pivots. A path through the block then is an
 //! old path to its first pivot followed by one of those rows, so one thin product finishes the step.
+//!
+//! The pivots' columns are cut out a step ahead. A product that read them from the matrix could not
+//! update it in place.
 
 use tl_dialect::*;
 
@@ -35,24 +38,25 @@ pub fn dense<'c>(hlo: Hlo<'c>, ring: Ring<'c>, edges: Value<'c>, target: Target)
         let operands = [Indexed::new(to_pivot, ["b", "i"]), Indexed::new(from_pivot, ["b", "j"])];
         Contraction::within(ring, target).add_terms(hlo, &operands, &["b", "i", "j"], Some(sum))
     };
-    let step =
-        |hlo: Hlo<'c>, block, paths: &[Value<'c>]| {
-            let first = hlo.mul(block, DENSE_PIVOTS);
-            let rows =
-                hlo.repeat(DENSE_PIVOTS, &[hlo.dynamic_slice(paths[0], 1, first, DENSE_PIVOTS)], |hlo, pivot, rows| {
-                    vec![extend(
-                        hlo,
-                        rows[0],
-                        hlo.dynamic_pick(rows[0], 2, hlo.add(first, pivot)),
-                        hlo.dynamic_pick(rows[0], 1, pivot),
-                    )]
-                });
-            let thin = hlo.barrier(&[hlo.dynamic_slice(paths[0], 2, first, DENSE_PIVOTS), rows[0]]);
-            vec![(0..DENSE_PIVOTS).fold(paths[0], |sum, pivot| {
-                extend(hlo, sum, hlo.pick(thin[0], 2, pivot), hlo.pick(thin[1], 1, pivot))
-            })]
-        };
-    on_padded(hlo, ring, ring.clean(hlo, edges), [size; 2], |edges| hlo.repeat(size / DENSE_PIVOTS, &[edges], step)[0])
+    let step = |hlo: Hlo<'c>, block, paths: &[Value<'c>]| {
+        let first = hlo.mul(block, DENSE_PIVOTS);
+        let rows =
+            hlo.repeat(DENSE_PIVOTS, &[hlo.dynamic_slice(paths[0], 1, first, DENSE_PIVOTS)], |hlo, pivot, rows| {
+                vec![extend(
+                    hlo,
+                    rows[0],
+                    hlo.dynamic_pick(rows[0], 2, hlo.add(first, pivot)),
+                    hlo.dynamic_pick(rows[0], 1, pivot),
+                )]
+            });
+        let thin = [paths[1], rows[0]];
+        let longer = (0..DENSE_PIVOTS)
+            .fold(paths[0], |sum, pivot| extend(hlo, sum, hlo.pick(thin[0], 2, pivot), hlo.pick(thin[1], 1, pivot)));
+        vec![longer, hlo.dynamic_slice(longer, 2, hlo.add(first, DENSE_PIVOTS), DENSE_PIVOTS)]
+    };
+    on_padded(hlo, ring, ring.clean(hlo, edges), [size; 2], |edges| {
+        hlo.repeat(size / DENSE_PIVOTS, &[edges, hlo.slice(edges, 2, 0..DENSE_PIVOTS)], step)[0]
+    })
 }
 
 pub fn packed<'c>(hlo: Hlo<'c>, edges: Value<'c>) -> Value<'c> {
@@ -65,9 +69,12 @@ pub fn packed<'c>(hlo: Hlo<'c>, edges: Value<'c>) -> Value<'c> {
             let onward = hlo.spread(hlo.dynamic_pick(rows[0], 1, pivot), 1, &shape);
             vec![hlo.or(rows[0], Ring::WORDS.mask(hlo, hlo.fill(reaches, &shape), onward))]
         });
-        vec![bit_product::add_thin_product(hlo, paths[0], hlo.dynamic_slice(paths[0], 2, word, 1), rows[0])]
+        let longer = bit_product::add_thin_product(hlo, paths[0], paths[1], rows[0]);
+        vec![longer, hlo.dynamic_slice(longer, 2, hlo.add(word, 1_i64), 1)]
     };
-    on_padded(hlo, Ring::WORDS, edges, [width * WORD_BITS, width], |edges| hlo.repeat(width, &[edges], step)[0])
+    on_padded(hlo, Ring::WORDS, edges, [width * WORD_BITS, width], |edges| {
+        hlo.repeat(width, &[edges, hlo.slice(edges, 2, 0..1)], step)[0]
+    })
 }
 
 /// Whether no cycle improves on staying put, and nothing has overflowed.

@@ -1,0 +1,91 @@
+//! A scatter of weighted, gathered rows, lowered as one kernel.
+
+use tl_dialect::*;
+
+use super::Lowering;
+use crate::Target;
+use crate::hlo::Hlo;
+use crate::kernels::Ring;
+use crate::kernels::pull::{self, Groups};
+
+/// `scatter(weights[e] * gather(rows)[e, ...])`
+pub struct SparseProduct<'c> {
+    scatter: ScatterOp<'c>,
+    product: ContractOp<'c>,
+    gather: GatherOp<'c>,
+    weights: Value<'c>,
+}
+
+impl<'c> SparseProduct<'c> {
+    pub fn of(scatter: ScatterOp<'c>, target: Target) -> Option<Self> {
+        let product = ContractOp::defining(scatter.input()).filter(|product| product.result().has_one_use())?;
+        let (kept, algebra, ty) = (product.result_indices(), product.multiplication(), scatter.result().ty());
+        let [a, b] = &product.operands()[..] else { return None };
+        let (weights, rows) = if a.indices.len() == 1 { (a, b) } else { (b, a) };
+        let gather = GatherOp::defining(rows.value).filter(|gather| gather.result().has_one_use())?;
+
+        let scales_rows = rows.indices == kept && weights.indices == kept[..1] && rows.value.element() == ty.element;
+        let is_lawful = algebra == scatter.algebra()
+            && product.fold_algebra().is_none()
+            && algebra.has(Law::Commutative)
+            && algebra.has(Law::Distributive);
+        let is_matrix =
+            [scatter.coordinates(), gather.coordinates()].iter().all(|coordinates| coordinates.shape()[1] == 1);
+        let stored = ty.packed().filter(|_| Form::of(scatter.op()) == Form::Packed).unwrap_or(ty);
+        let pays = || {
+            stored.cells() >= stored.shape[0].max(1) * pull::MIN_WIDTH
+                && pull::pays(weights.value.ty().cells(), stored.shape[0])
+        };
+        let fits = target == Target::Cpu && scales_rows && is_lawful && is_matrix && kept.len() > 1 && pays();
+        fits.then_some(Self { scatter, product, gather, weights: weights.value })
+    }
+
+    /// Whether an op is the gather or the product of one, and so needs no lowering of its own.
+    pub fn absorbs(op: Op<'c>, target: Target) -> bool {
+        let users = std::iter::successors(Some(op), |op| op.results().first()?.users().first().copied());
+        let whole = users.skip(1).take(2).find_map(ScatterOp::of).and_then(|scatter| Self::of(scatter, target));
+        whole.is_some_and(|whole| whole.product.op() == op || whole.gather.op() == op)
+    }
+}
+
+impl<'c> Lowering<'c> {
+    /// The tables are built where their inputs are defined, and so outside any loop that leaves those alone.
+    pub(super) fn sparse_product(&self, whole: &SparseProduct<'c>) {
+        let SparseProduct { scatter, gather, .. } = *whole;
+        let is_packed = Form::of(scatter.op()) == Form::Packed && scatter.algebra() == Algebra::Boolean;
+        let form = if is_packed { Form::Packed } else { Form::Dense };
+        let (rows, weights) = (self.get(gather.input(), form), self.dense(whole.weights));
+        let [sources, targets] = [gather.coordinates(), scatter.coordinates()].map(|ends| self.dense(ends));
+        let (hlo, ring) = (Hlo(Builder::before(scatter.op())), Ring::of(scatter.algebra(), rows));
+        let early = |inputs: &[Value<'c>]| {
+            let enclosing = std::iter::successors(Some(scatter.op()), |op| {
+                op.parent().filter(|parent| parent.name().starts_with("stablehlo."))
+            });
+            let outermost = enclosing.take_while(|&op| !inputs.iter().any(|input| input.is_inside(op))).last();
+            Hlo(Builder::before(outermost.unwrap_or(scatter.op())).located(scatter.op().location()))
+        };
+
+        let ahead = early(&[sources, targets]);
+        let count = scatter.result().shape()[0];
+        let groups = *self
+            .groups
+            .borrow_mut()
+            .entry((targets, count, ahead.0.block()))
+            .or_insert_with(|| Groups::new(ahead, ahead.squeeze(targets, 1), count));
+        let source_table = groups.arrange(ahead, ahead.squeeze(sources, 1), ahead.index(0));
+        let is_mask = weights.element() != ring.element;
+        let ahead = early(&[sources, targets, weights]);
+        let weight_table =
+            groups.arrange(ahead, weights, if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) });
+
+        // An empty slot reads some row, which may hold an infinity.
+        let exact = if ring.algebra == Algebra::Real { Ring { algebra: Algebra::Counting, ..ring } } else { ring };
+        let product = if ring.element.is_integer() { ring } else { exact };
+        let sums = groups.add_up(hlo, ring, &[source_table, weight_table], |hlo, slot| {
+            let pulled = hlo.take(rows, slot[0]);
+            let weight = hlo.fill(slot[1], &pulled.shape());
+            if is_mask { ring.mask(hlo, weight, pulled) } else { product.multiply(hlo, weight, pulled) }
+        });
+        self.set(scatter.result(), form, sums);
+    }
+}
