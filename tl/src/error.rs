@@ -63,9 +63,8 @@ impl Error {
         match self {
             Self::Text(error) => error.render(color),
             Self::Module(Diagnostics(errors)) | Self::Interpreter(tl_interpreter::Error(Diagnostics(errors))) => {
-                let place = |Place { file, line, column }: &Place| format!("{file}:{line}:{column}: ");
-                let located = |error: &Diagnostic| error.place.as_ref().map(place).unwrap_or_default() + &error.message;
-                errors.iter().map(|error| format!("error: {}\n", printable(&located(error)))).collect()
+                let message = |error: &Diagnostic| located(error.place.as_ref(), &error.message);
+                errors.iter().map(|error| format!("error: {}\n", printable(&message(error)))).collect()
             }
             // A plugin's messages have several lines.
             Self::Runtime(error) => format!("error: {}\n", error.to_string().lines().map(printable).join("\n  ")),
@@ -92,6 +91,15 @@ pub fn printable(text: &str) -> String {
         if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }
     }
     shown
+}
+
+/// The message after its place, if it has one. MLIR's line 0 stands for a whole file.
+pub(crate) fn located(place: Option<&Place>, message: &str) -> String {
+    match place {
+        Some(Place { file, line: 0, .. }) => format!("{file}: {message}"),
+        Some(Place { file, line, column }) => format!("{file}:{line}:{column}: {message}"),
+        None => message.into(),
+    }
 }
 
 /// "1 column", "2 columns".

@@ -8,6 +8,7 @@ use melior::ir::Module;
 use sysinfo::{MemoryRefreshKind, System};
 use tl_dialect::{Element, Op, Place, Scalar, Signature, TensorType};
 
+use crate::error::located;
 use crate::{Error, Result, ports};
 
 /// The most bytes that some work may take.
@@ -44,18 +45,15 @@ impl Budget {
             return Ok(());
         }
         let mut message = format!("the program needs at least {}, but {}", size(bytes), self.limit());
-        if let Some(Tensor { name, ty, place }) = largest {
+        if let Some(Tensor { name, ty, .. }) = largest {
             let shape = if ty.rank() == 0 { "1".into() } else { ty.shape.iter().join(" x ") };
             message += &format!("; its largest tensor is '{name}', with {shape} cells in {}", size(stored_bytes(ty)));
             if ty.element == Element::Bool && ty.rank() > 1 {
                 message +=
                     "; a derived relation takes a bit for each possible fact, so fewer columns or values would help";
             }
-            if let Some(Place { file, line, column }) = place {
-                message = format!("{file}:{line}:{column}: {message}");
-            }
         }
-        Err(Error::TooLarge(message))
+        Err(Error::TooLarge(located(largest.and_then(|tensor| tensor.place.as_ref()), &message)))
     }
 
     fn limit(&self) -> String {

@@ -101,10 +101,12 @@ impl<'p> Rows<'p> {
 
     /// The likely cure, if there is one, for a first row of the wrong width.
     pub fn advice_on_width(&self, first: &Row) -> &'static str {
-        match (self.strict, first.fields.len()) {
-            (true, _) => "; a .facts file has only rows, with tabs between their columns",
-            (false, 1) => "; a title must start with #",
-            (false, _) => "",
+        if self.strict {
+            "; a .facts file has only rows, with tabs between their columns"
+        } else if first.fields.len() == 1 || self.separator == b' ' {
+            "; if it is a title, start it with #"
+        } else {
+            ""
         }
     }
 

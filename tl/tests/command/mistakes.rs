@@ -1,0 +1,113 @@
+//! Each mistake gets one message, exit status 1, and no result.
+
+use insta::assert_snapshot;
+
+use crate::{CLOSURE, ENGINES, Folder, Ran, chain, identity};
+
+fn graph() -> Folder {
+    Folder::new().with("p.tl", CLOSURE).with("in/Edge.tsv", chain(2))
+}
+
+#[test]
+fn a_malformed_program() {
+    let folder =
+        Folder::new().with("p.tl", "Path(x, y) <- Edge(x, y.\n").with("latin.tl", b"A(x) <- B(x).\n# caf\xE9\n");
+    assert_snapshot!(folder.tl("run p.tl").refused(), @"
+    error: expected ',' or ')', found the end of the text
+       ╭─[ p.tl:1:25 ]
+       │
+     1 │ Path(x, y) <- Edge(x, y.
+       │                   ┬     │ 
+       │                   ╰─────── in these indices
+       │                         │ 
+       │                         ╰─ here
+    ───╯
+    ");
+    assert_eq!(folder.tl("check p.tl").refused(), folder.tl("run p.tl").refused());
+    assert_snapshot!(folder.tl("run latin.tl").refused(), @"error: latin.tl:2: this is not UTF-8 text; save the file as UTF-8");
+    assert_snapshot!(folder.tl("run none.tl").refused(), @"error: none.tl: No such file or directory (os error 2)");
+}
+
+#[test]
+fn a_malformed_module() {
+    let refusal = |module: &[u8]| Folder::new().with("p.mlir", module).tl("run p.mlir").refused();
+    let unknown_index = b"func.func @main(%a: tensor<2xf32>) -> tensor<2xf32> {
+  %b = tl.project real %a[i] -> [k] : tensor<2xf32> -> tensor<2xf32>
+  return %b : tensor<2xf32>
+}";
+    assert_snapshot!(refusal(unknown_index), @"error: p.mlir:2:8: 'tl.project' op result index 'k' is not an index of an operand (project_c2)");
+    assert_snapshot!(refusal(b"func.func @main( {"), @"error: p.mlir:1:17: expected non-function type");
+    assert_snapshot!(refusal(b""), @"error: p.mlir: the module has no func.func @main of one block");
+    assert_snapshot!(refusal(b"ML\xEFR\x0D"), @"error: p.mlir: malformed null-terminated string, no null character found");
+    assert_snapshot!(refusal(identity("?xf32").as_bytes()), @"error: p.mlir:1:1: a program takes and gives tensors of static shape, not tensor<?xf32>");
+    assert_snapshot!(refusal(identity("2xf32").as_bytes()), @"error: the input 'X' is missing; give `-i X=FILE`, or `-F DIR` for a folder with X.npy, X.tsv, X.csv or X.facts");
+    assert_snapshot!(Folder::new().with("p.mlir", identity("i1")).tl("run p.mlir --iterations 2").refused(), @"error: p.mlir: queries, semirings, temperatures, sizes and sweeps are options of text programs, not of MLIR");
+}
+
+#[test]
+fn a_missing_or_doubled_input() {
+    let folder = graph().with("two/Edge.tsv", "").with("two/Edge.csv.gz", "").with("m.mtx", "");
+    assert_snapshot!(folder.tl("run p.tl").refused(), @"
+    error: the input 'Edge' is missing
+       ╭─[ p.tl:1:15 ]
+       │
+     1 │ Path(x, y) <- Edge(x, y).
+       │               ──┬─  
+       │                 ╰─── here
+       │ 
+       │ Help: give `-i Edge=FILE`, or `-F DIR` for a folder with Edge.npy, Edge.tsv, Edge.csv or Edge.facts
+    ───╯
+    ");
+    assert_snapshot!(folder.tl("run p.tl -F none").refused(), @"error: none: No such file or directory (os error 2)");
+    assert_snapshot!(folder.tl("run p.tl -F two").refused(), @"error: the input 'Edge' could be two/Edge.tsv or two/Edge.csv.gz; choose with `-i Edge=FILE`");
+    assert_snapshot!(folder.tl("run p.tl -i Edge=none.tsv").refused(), @"error: none.tsv: No such file or directory (os error 2)");
+    assert_snapshot!(folder.tl("run p.tl -i Edge=m.mtx").refused(), @"error: m.mtx: this format is not supported; use an uncompressed .npy, or rows of text");
+    assert_snapshot!(folder.tl("run p.tl -i edge=in/Edge.tsv").refused(), @"error: the program has no input 'edge'; it has Path, Edge");
+    assert_snapshot!(folder.tl("run p.tl -i Edge=a.tsv -i Edge=b.tsv").refused(), @"error: the input 'Edge' is given two files");
+}
+
+#[test]
+fn a_missing_plugin() {
+    let folder = graph();
+    assert_snapshot!(folder.tl("run p.tl -F in --plugin none.so").refused(), @"error: cannot load the PJRT plugin none.so: No such file or directory (os error 2); `make setup` installs the one for CPUs");
+    let mut fresh = folder.command("run p.tl -F in");
+    assert_snapshot!(Ran::of(fresh.env_remove("TL_PJRT_PLUGIN").env("XDG_DATA_HOME", "data")).refused(), @"error: no PJRT plugin is installed at data/tl/plugins/cpu/xla_cpu_pjrt.so; `make setup` installs the one for CPUs");
+}
+
+#[test]
+fn a_recursion_that_does_not_settle() {
+    let folder = Folder::new().with("p.tl", CLOSURE).with("in/Edge.csv", "0,1,1\n1,0,-2\n");
+    let [on_pjrt, interpreted] = ENGINES
+        .map(|engine| folder.tl(&format!("run p.tl -F in -D out --semiring min-plus --engine {engine}")).refused());
+    assert_eq!(on_pjrt, interpreted);
+    assert_snapshot!(on_pjrt, @"error: p.tl:1:1: the recursion of 'Path' does not settle");
+    assert_eq!(folder.list("out"), [""; 0]);
+}
+
+#[test]
+fn work_that_cannot_fit_in_memory() {
+    let folder = graph().with("long.tsv", chain(5000));
+    assert_snapshot!(folder.tl("run p.tl -F in --size x=5000000 --memory-limit 8GiB").refused(), @"error: p.tl:1:1: the program needs at least 2.8 TiB, but the memory limit is 8.0 GiB; its largest tensor is 'Path', with 5000000 x 5000000 cells in 2.8 TiB; a derived relation takes a bit for each possible fact, so fewer columns or values would help");
+    assert_snapshot!(folder.tl("run p.tl -i Edge=long.tsv --memory-limit 100KiB").refused(), @"error: long.tsv: reading 'Edge' takes at least 176.5 KiB, but the memory limit is 100.0 KiB");
+    assert_snapshot!(folder.tl("run p.tl -F in --size x=100000 --memory-limit 8GiB --engine interpreter").refused(), @"error: p.tl:1:1: the program needs at least 1.2 TiB, but the memory limit is 8.0 GiB; its largest tensor is 'Path', with 100000 x 100000 cells in 1.2 GiB; a derived relation takes a bit for each possible fact, so fewer columns or values would help");
+    assert!(folder.tl("run p.tl -F in --size x=2000000000").refused().contains("are free"));
+}
+
+#[test]
+fn a_relation_too_large_is_named_though_it_is_no_result() {
+    let program = "Far(x, y) <- Edge(x, y).\nFar(x, z) <- Far(x, y), Far(z, y).\nLoop(x) <- Far(x, x).\nLoop?";
+    let refusal = graph().with("p.tl", program).tl("run p.tl -F in --size x=1000000 --memory-limit 1GiB").refused();
+    assert!(refusal.contains("'Far', with 1000000 x 1000000 cells in 116.4 GiB"), "{refusal}");
+}
+
+#[test]
+fn a_wrong_command_line_exits_with_two() {
+    let wrong =
+        ["", "run", "run p.tl -i Edge", "run p.tl --repeat 0", "run p.tl --format npy", "run p.tl --semiring x"];
+    for arguments in
+        wrong.into_iter().chain(["run p.tl --size x=-1", "run p.tl --memory-limit lots", "compile p.tl --emit c"])
+    {
+        let ran = graph().tl(arguments);
+        assert_eq!((ran.status, &*ran.stdout), (Some(2), ""), "{arguments}");
+    }
+}

@@ -1,0 +1,136 @@
+//! Rows of text, as people save them.
+
+use std::io::Write;
+
+use insta::assert_snapshot;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::{Folder, Ran, identity};
+
+const COPY: &str = "Copy(x, y) <- Edge(x, y).";
+
+fn copy(file: &str, contents: impl AsRef<[u8]>, options: &str) -> Ran {
+    let folder = Folder::new().with("p.tl", COPY).with(file, contents);
+    folder.tl(&format!("run p.tl -i Edge={file} --engine interpreter {options}"))
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn every_spelling_gives_the_same_facts() {
+    let utf16 = "\u{feff}1\t2\r\n2\t30\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let spellings: [(&str, Vec<u8>); 15] = [
+        ("e.tsv", "1\t2\n2\t30".into()),
+        ("e.tsv", "\u{feff}1\t2\r\n2\t30\r\n".into()),
+        ("e.tsv", "1\t2\r2\t30\r".into()),
+        ("e.tsv", "# Nodes: 3, \"small\n#From\tTo\n% more\n\n1\t2\n \n#7\t8\n2\t30\n\n".into()),
+        ("e.tsv", utf16),
+        ("e.tsv", "1,2\n2,30\n".into()),
+        ("e.txt", "  1   2 \n  2  30\n".into()),
+        ("e.csv", "1, 2\n2 , 30\n".into()),
+        ("e.csv", "\"1\", \"2\" \n\"2\",30\n".into()),
+        ("e.csv", "1,2,,\n,,,\n2,30,,\n".into()),
+        ("E.CSV", "1;2\n2;30\n".into()),
+        ("e.facts", "1\t2\r\n\r\n2\t30".into()),
+        ("e.tsv.gz", gzip("1\t2\n2\t30\n")),
+        ("e.csv.gz", [gzip("1,2\n"), gzip("2,30\n")].concat()),
+        ("e.facts.gz", gzip("\u{feff}1\t2\n2\t30\n")),
+    ];
+    for (file, contents) in spellings {
+        assert_eq!(copy(file, &contents, "").quiet(), "# Copy\n1\t2\n2\t30\n", "{}", contents.escape_ascii());
+    }
+}
+
+#[test]
+fn in_a_facts_file_only_tabs_are_special() {
+    let shown = copy("e.facts", "#a, b\t\"c\n\"c\t d\n", "").quiet();
+    assert_eq!(shown, "# Copy\n\"\"\"c\"\t\" d\"\n\"#a, b\"\t\"\"\"c\"\n");
+}
+
+#[test]
+fn a_header_is_never_silently_a_fact() {
+    let above_numbers = copy("e.csv", "left,right\n1,2\n", "");
+    assert_eq!(above_numbers.stdout, "# Copy\n1\t2\n");
+    assert_snapshot!(above_numbers.stderr, @"warning: e.csv:1: `left, right` is skipped as a header; `--header Edge` or `--no-header Edge` settles it");
+
+    let above_names = "Parent ID,child\nAda,Byron\n";
+    assert_snapshot!(copy("e.csv", above_names, "").refused(), @"error: e.csv:1: `Parent ID, child` may be a header or a fact; `--header Edge` or `--no-header Edge` settles it");
+    assert_eq!(copy("e.csv", above_names, "--header Edge").quiet(), "# Copy\nAda\tByron\n");
+    assert_eq!(copy("e.csv", above_names, "--no-header Edge --count").quiet(), "Copy\t2\n");
+
+    assert_snapshot!(copy("e.csv", format!("Family\n{above_names}"), "--header Edge").refused(), @"error: e.csv:1: the row has 1 column, but 'Edge' has 2; if it is a title, start it with #");
+
+    let unknown = copy("e.csv", "Ada,tea\nByron,wine\n", "--count");
+    assert_eq!(unknown.stdout, "Copy\t2\n");
+    assert_snapshot!(unknown.stderr, @"warning: e.csv:1: `Ada, tea` is read as a fact; `--header Edge` or `--no-header Edge` settles it");
+}
+
+#[test]
+fn a_first_row_whose_names_occur_again_is_a_fact() {
+    assert_eq!(copy("e.csv", "Ada,Byron\nByron,Clara\n", "--count").quiet(), "Copy\t2\n");
+    let folder = Folder::new().with("p.tl", "Old(x) <- Person(x), Parent(x, y).").with("Person.csv", "Ada\nNew York\n");
+    assert_eq!(folder.with("Parent.csv", "Ada,Byron\nByron,Clara\n").tl("run p.tl -F .").quiet(), "# Old\nAda\n");
+}
+
+#[test]
+fn a_name_that_may_be_meant_as_an_integer_is_pointed_out() {
+    let ran = copy("e.csv", "1,2.0\n3,4.0\nn/a,6.0\n", "--count");
+    assert_eq!(ran.stdout, "Copy\t3\n");
+    assert_snapshot!(ran.stderr, @r#"
+    warning: e.csv:3: "n/a" in column 1 is read as a name, not as an integer
+    warning: e.csv:1: "2.0" in column 2 is read as a name, not as an integer
+    "#);
+}
+
+#[test]
+fn a_bad_row_is_refused_at_its_line() {
+    let refusal = |contents: &[u8], options| copy("e.csv", contents, options).refused();
+    assert_snapshot!(refusal(b"# edges\r\n1,2\r\n\r\n\"a\r\nb\",3\r\n4\r\n", ""), @"error: e.csv:6: the row has 1 column, but 'Edge' has 2");
+    assert_snapshot!(refusal(b"Exported on Monday\n1,2\n", ""), @"error: e.csv:1: the row has 3 columns, but 'Edge' has 2; if it is a title, start it with #");
+    assert_snapshot!(refusal(b"1,2,0.5\n", ""), @"error: e.csv:1: the row has 3 columns, but 'Edge' has 2");
+    assert_snapshot!(refusal(b"1,2\n,3\n", ""), @r#"error: e.csv:2: column 1 is empty; write "" for an empty name"#);
+    assert_snapshot!(refusal(b"1,2\n3,\"4\n5,6\n", ""), @"error: e.csv:2: a quote is never closed");
+    assert_snapshot!(refusal(b"1,2\n\"Weird\" Al,3\n", ""), @"error: e.csv:2: text follows a closing quote; quote the whole field, and double the quotes within it");
+    assert_snapshot!(refusal(b"1,2\nZo\xEB,3\n", ""), @"error: e.csv:2: this is not UTF-8 text; save the file as UTF-8");
+    assert_snapshot!(refusal(b"rust,go\n#mlir,rust\n", ""), @"error: e.csv:2: this may be a comment or a row; put a space after the mark, or quote the first name");
+    assert_snapshot!(refusal(b"1,2,0.5\n2,3,\x1b[2J\n", "--semiring min-plus"), @r#"error: e.csv:2: 'Edge' takes numbers of type f32, not "\u{1b}[2J""#);
+    assert_snapshot!(refusal(b"1,2,0.5\n2,3\n", "--semiring min-plus"), @"error: e.csv:2: the row has 2 columns, but the first row has 3");
+    assert_snapshot!(refusal(&vec![b'x'; 2 << 20], ""), @"error: e.csv:1: the line is longer than 1 MiB");
+    assert_snapshot!(copy("e.csv.gz", &gzip("1,2\n2,3\n")[..20], "").refused(), @"error: e.csv.gz: unexpected end of file");
+}
+
+#[test]
+fn a_fact_outside_a_positional_domain_is_named() {
+    assert_snapshot!(copy("e.csv", "0,1\n1,3\n", "--size x=3 --size y=3").refused(), @"error: e.csv:2: the fact Edge(1, 3) is out of range: column 2 is an axis of 3 positions, counted from 0");
+    assert_snapshot!(copy("e.csv", "0,1\n-1,2\n", "--size x=3 --size y=3").refused(), @"error: e.csv:2: the fact Edge(-1, 2) is out of range: column 1 is an axis of 3 positions, counted from 0");
+}
+
+#[test]
+fn a_modules_tensor_of_numbers_needs_each_cell_once() {
+    let run = |rows| Folder::new().with("p.mlir", identity("2xi8")).with("X.tsv", rows).tl("run p.mlir -F .");
+    assert_eq!(run("1\t-5\n0\t7\n").quiet(), "# Y\n0\t7\n1\t-5\n");
+    assert_snapshot!(run("1\t-5\n1\t7\n").refused(), @"error: ./X.tsv: 'X' is a tensor<2xi8>, which needs one row for each cell: its position and its value");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_name_survives_the_way_out_and_back_in(
+        facts in prop::collection::btree_set(["[a7é語 \t\r\n\",;#%]{0,4}"; 2], 1..40),
+    ) {
+        let quoted = |name: &String| format!("\"{}\"", name.replace('"', "\"\""));
+        let rows: String = facts.iter().map(|[from, to]| format!("{},{}\n", quoted(from), quoted(to))).collect();
+        let program = "Copy(x, y) <- Edge(x, y). Both(x, y) <- Edge(x, y), Again(x, y).";
+        let folder = Folder::new().with("p.tl", program).with("Edge.csv", rows);
+        for again in ["Edge.csv -D out", "out/Copy.tsv"] {
+            let ran = folder.tl(&format!("run p.tl -F . --count --no-header Edge,Again --engine interpreter -i Again={again}"));
+            prop_assert_eq!(ran.stdout, format!("Copy\t{0}\nBoth\t{0}\n", facts.len()), "{}", ran.stderr);
+        }
+    }
+}
