@@ -43,6 +43,14 @@ impl Array {
         Self::packed(ty, Storage::Words(words))
     }
 
+    /// The operands of `tl.tuples`: a matrix of coordinates, and a value for each row if there are any.
+    pub(crate) fn tuples(shape: [usize; 2], coordinates: Vec<u32>, values: Option<(Element, Vec<u8>)>) -> Vec<Self> {
+        let coordinates = Self::dense(TensorType::new(shape, Element::I32), Storage::Words(coordinates));
+        let values =
+            values.map(|(element, cells)| Self::dense(TensorType::new([shape[0]], element), Storage::Bytes(cells)));
+        [coordinates].into_iter().chain(values).collect()
+    }
+
     /// The tensor's type, which packing does not change.
     pub fn ty(&self) -> &TensorType {
         &self.ty

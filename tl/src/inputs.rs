@@ -22,6 +22,8 @@ pub struct Inputs {
     pub files: Vec<(String, PathBuf)>,
     /// For text inputs by name, whether the first row is a header. Otherwise the rows decide.
     pub headers: Vec<(String, bool)>,
+    /// Whether a text program may take a nearly empty array as tuples. Its signature then depends on the cells.
+    pub list_sparse_arrays: bool,
     /// The most bytes that an input may take in memory. By default, what is free.
     pub memory_limit: Option<u64>,
 }

@@ -19,6 +19,7 @@
 //!
 //! A [`Program`] and its [`Inputs`] make such a module from files, as the `tl` command does.
 
+mod arguments;
 mod array;
 mod data;
 mod engine;
@@ -28,13 +29,15 @@ mod memory;
 mod ports;
 mod program;
 mod results;
+mod sparse;
 mod staged;
 
+pub use arguments::Arguments;
 pub use array::Array;
 pub use data::Note;
 pub use engine::{CompileOptions, Engine, Executable, Loaded, Outcome};
 pub use error::{Error, Result, printable};
 pub use inputs::Inputs;
-pub use program::{Arguments, Job, Program};
+pub use program::{Job, Program};
 pub use results::{Format, Results};
 pub use tl_passes::Target;

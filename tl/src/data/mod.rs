@@ -49,7 +49,7 @@ pub(crate) fn extension(path: &Path) -> (String, bool) {
 }
 
 /// Finds the place in a shape of a row-major position.
-fn unflatten(mut position: usize, shape: &[usize], place: &mut [usize]) {
+pub(crate) fn unflatten(mut position: usize, shape: &[usize], place: &mut [usize]) {
     for (coordinate, size) in place.iter_mut().zip(shape).rev() {
         (position, *coordinate) = (position / size, position % size);
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tl_dialect::{Element, MAX_AXIS, TensorType};
-use tl_frontend::{Data, Domain, Value};
+use tl_frontend::{Argument, Data, Domain, Value};
 
 use super::column::{Column, Entry, Numbering};
 use super::header::{self, Verdict};
@@ -103,20 +103,15 @@ impl Tuples {
         !doubted && self.columns.iter().any(|column| column.values().contains(value))
     }
 
-    /// The operands of `tl.tuples`: the sorted coordinates, and the values if there are any.
-    ///
-    /// Where the program takes Booleans, the coordinates keep the promise of `tl.tuples sorted`.
-    pub fn into_operands(mut self, taken: Element, domains: &[Domain]) -> Result<Vec<Array>> {
-        self.place(domains)?;
-        order::sort(&mut self.keys, domains.len(), self.values.as_mut().map(|values| (values, self.element.bytes())));
-        if taken == Element::Bool {
-            order::drop_repeats(&mut self.keys, domains.len());
+    /// The operands of `tl.tuples`, in ascending order, and without repeats if the argument promises so.
+    pub fn into_operands(mut self, argument: &Argument) -> Result<Vec<Array>> {
+        let (rank, element) = (self.columns.len(), self.element);
+        self.place(&argument.domains)?;
+        order::sort(&mut self.keys, rank, self.values.as_mut().map(|values| (values, element.bytes())));
+        if argument.sorted {
+            order::drop_repeats(&mut self.keys, rank);
         }
-        let ty = TensorType::new([self.rows, domains.len()], Element::I32);
-        let coordinates = Array::dense(ty, Storage::Words(self.keys));
-        let ty = TensorType::new([self.rows], self.element);
-        let values = self.values.map(|values| Array::dense(ty, Storage::Bytes(values)));
-        Ok([coordinates].into_iter().chain(values).collect())
+        Ok(Array::tuples([self.rows, rank], self.keys, self.values.map(|values| (element, values))))
     }
 
     /// The tensor whose positions the rows give. No algebra is known here to supply a missing number

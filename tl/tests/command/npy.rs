@@ -114,3 +114,31 @@ fn a_damaged_file_is_refused_before_it_is_read() {
     assert_snapshot!(refusal(file("|O", "False", "(2,)", &[])), @"error: X.npy: the dtype '|O' is not supported; save Booleans or numbers, as by `astype`");
     assert_snapshot!(refusal(vector("<f4", &[[0; 4]; 3])), @"error: X.npy: 'X' has the shape [2], not [3]");
 }
+
+#[test]
+fn a_nearly_empty_array_is_listed_and_gives_the_same_rows() {
+    const SIDE: usize = 300;
+    let edges = [(0, 299), (7, 8), (299, 7)];
+    let matrix = |descr, absent: &[u8], present: &[u8]| {
+        let cell = |at| if edges.contains(&(at / SIDE, at % SIDE)) { present } else { absent };
+        file(descr, "False", "(300, 300)", &(0..SIDE * SIDE).flat_map(cell).copied().collect::<Vec<_>>())
+    };
+    let [zero, two, infinity] = [0.0, 2.0, f32::INFINITY].map(f32::to_le_bytes);
+    let cases = [
+        ("boolean", matrix("|b1", &[0], &[1]), "0\n7\n299\n"),
+        ("counting", matrix("<f4", &zero, &two), "0\t2\n7\t2\n299\t2\n"),
+        ("min-plus", matrix("<f4", &infinity, &zero), "0\t0\n7\t0\n299\t0\n"),
+    ];
+    for (semiring, edge, rows) in cases {
+        let folder = Folder::new().with("p.tl", "Source(x) <- Edge(x, y).").with("Edge.npy", edge);
+        let device_bytes = |options| {
+            let shown = folder.tl(&format!("run p.tl -F . --semiring {semiring} --stats s.json {options}")).quiet();
+            assert_eq!(shown, format!("# Source\n{rows}"), "{semiring} {options}");
+            serde_json::from_str::<serde_json::Value>(&folder.text("s.json")).unwrap()["device_bytes"].as_u64().unwrap()
+        };
+        assert!(device_bytes("") < device_bytes("--no-optimize") / 4, "{semiring}");
+        assert!(
+            folder.tl(&format!("compile p.tl -F . --semiring {semiring}")).quiet().contains("%arg0: tensor<300x300x")
+        );
+    }
+}

@@ -169,8 +169,13 @@ impl Common {
         let Inputs { fact_dir, input, header, no_header } = &self.inputs;
         let said = [(header, true), (no_header, false)];
         let headers = said.into_iter().flat_map(|(names, said)| names.iter().map(move |name| (name.clone(), said)));
-        let memory_limit = self.machine.memory_limit;
-        tl::Inputs { folder: fact_dir.clone(), files: input.clone(), headers: headers.collect(), memory_limit }
+        tl::Inputs {
+            folder: fact_dir.clone(),
+            files: input.clone(),
+            headers: headers.collect(),
+            list_sparse_arrays: !self.machine.no_optimize && self.machine.engine == EngineKind::Pjrt,
+            memory_limit: self.machine.memory_limit,
+        }
     }
 }
 

@@ -4,14 +4,16 @@ use std::io::Write;
 
 use melior::Context;
 use melior::ir::Module;
-use tl::{Error, Program, Result, Target};
+use tl::{Error, Inputs, Program, Result, Target};
 use tl_dialect::Diagnostic;
 
 use crate::arguments::{Common, Compile, Emit, Machine};
 
 pub fn compile(Compile { common, emit, output }: &Compile) -> Result<()> {
     let context = tl_dialect::context();
-    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, common)?;
+    // The module must serve for any array of the same type.
+    let inputs = Inputs { list_sparse_arrays: false, ..common.inputs() };
+    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, &inputs)?;
     if *emit == Emit::Stablehlo {
         lower(&context, &mut job.module, &common.machine, false)?;
     }
@@ -30,7 +32,7 @@ pub fn check(common: &Common) -> Result<()> {
         crate::tell("note: no inputs are given, so sizes are not checked\n");
         return Ok(());
     }
-    let mut job = crate::bind(program, common)?;
+    let mut job = crate::bind(program, &common.inputs())?;
     if has_inputs {
         job.arguments.read()?;
     }

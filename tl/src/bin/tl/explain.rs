@@ -13,7 +13,7 @@ use crate::graph::{self, Tensor};
 
 pub fn explain(Explain { common, dot }: &Explain) -> Result<()> {
     let context = tl_dialect::context();
-    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, common)?;
+    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, &common.inputs())?;
     let tensors = graph::tensors(&job.module)?;
     let remarks = crate::compile::lower(&context, &mut job.module, &common.machine, true)?;
     crate::print(|out| {
@@ -36,9 +36,9 @@ fn list(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let derived = tensors.iter().filter(|(_, tensor)| tensor.place.is_some());
-    let shapes = derived.map(|(name, tensor)| (line_of(&tensor.place), format!("tensor: {name}, {}", shape(tensor))));
-    let said = remarks.iter().map(|remark| (line_of(&remark.place), remark.message.clone()));
-    let by_line = shapes.chain(said).into_group_map();
+    let shapes = derived.map(|(name, tensor)| (line_of(&tensor.place), format!("tensor ({name}): {}", shape(tensor))));
+    let said = remarks.iter().map(|remark| (line_of(&remark.place), entry(remark)));
+    let by_line = shapes.chain(said).unique().into_group_map();
 
     // A pipe cannot be read twice, and bytecode has no lines.
     let text = program.is_file().then(|| std::fs::read_to_string(program).ok()).flatten().unwrap_or_default();
@@ -57,13 +57,24 @@ fn list(
     Ok(())
 }
 
+/// A remark, with the name of the tensor that it is about after its topic.
+fn entry(remark: &Diagnostic) -> String {
+    match (&remark.name, remark.message.split_once(':')) {
+        (Some(name), Some((topic, text))) => format!("{topic} ({name}):{text}"),
+        _ => remark.message.clone(),
+    }
+}
+
 fn draw(tensors: &BTreeMap<String, Tensor>, remarks: &[Diagnostic], out: &mut impl Write) -> io::Result<()> {
     let by_name = remarks.iter().filter_map(|remark| Some((remark.name.as_ref()?, &remark.message))).into_group_map();
     writeln!(out, "digraph program {{\n  node [shape=box];")?;
     for (name, tensor) in tensors {
         let choices = by_name.get(name).into_iter().flatten().filter(|message| !message.starts_with("missed:"));
-        let label =
-            [name, &shape(tensor)].into_iter().chain(choices.copied()).map(|line| escaped(line) + "\\l").join("");
+        let label = [name, &shape(tensor)]
+            .into_iter()
+            .chain(choices.copied().unique())
+            .map(|line| escaped(line) + "\\l")
+            .join("");
         let style = if tensor.sources.is_empty() { ", style=rounded" } else { "" };
         writeln!(out, "  \"{}\" [label=\"{label}\"{style}];", escaped(name))?;
         for source in &tensor.sources {

@@ -10,9 +10,9 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use tl::{Error, Job, Program, Result};
+use tl::{Error, Inputs, Job, Program, Result};
 
-use crate::arguments::{Command, CommandLine, Common};
+use crate::arguments::{Command, CommandLine};
 
 fn main() -> ExitCode {
     tl_runtime::silence_plugin_logs();
@@ -35,8 +35,8 @@ fn main() -> ExitCode {
 }
 
 /// Gives a program its inputs, and tells the user how doubtful rows were read.
-fn bind<'c>(program: Program<'c>, common: &Common) -> Result<Job<'c>> {
-    let job = program.bind(&common.inputs())?;
+fn bind<'c>(program: Program<'c>, inputs: &Inputs) -> Result<Job<'c>> {
+    let job = program.bind(inputs)?;
     job.notes.iter().for_each(|note| tell(&format!("warning: {note}\n")));
     Ok(job)
 }

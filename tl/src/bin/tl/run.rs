@@ -17,7 +17,7 @@ pub fn run(arguments: &Run) -> Result<()> {
 
         let context = tl_dialect::context();
         let program = timed(&mut compile, || Program::read(&context, &common.program, &common.meaning.options()))?;
-        let Job { module, arguments, results, .. } = timed(&mut prepare, || crate::bind(program, common))?;
+        let Job { module, arguments, results, .. } = timed(&mut prepare, || crate::bind(program, &common.inputs()))?;
         if let Some(folder) = output_dir {
             results.files(folder, *format)?;
         }

@@ -1,0 +1,123 @@
+//! Turns the files of a program's inputs into the arguments of its module.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tl_dialect::TensorType;
+use tl_frontend::{Argument, Bound, Data};
+
+use crate::data::tuples::Schema;
+use crate::inputs::Opened;
+use crate::memory::{self, Budget};
+use crate::{Array, Error, Inputs, Note, Result, sparse};
+
+/// The inputs of a job, not yet laid out.
+pub struct Arguments {
+    inputs: Inputs,
+    budget: Budget,
+    files: BTreeMap<String, Opened>,
+    /// Every file that was looked for.
+    sought: Vec<PathBuf>,
+    /// The module's inputs by name, in its order.
+    wanted: Vec<(String, Wanted)>,
+}
+
+enum Wanted {
+    /// A text program takes an array as it is, and rows as the operands of `tl.tuples`.
+    Argument(Argument),
+    /// A module takes one type, whatever the file.
+    Tensor(TensorType),
+    /// The cells were needed to choose the signature.
+    Read(Vec<Array>),
+}
+
+impl Arguments {
+    /// Opens the file of each input that has one.
+    pub(crate) fn open(schemas: &[Schema], inputs: &Inputs) -> Result<Self> {
+        inputs.check(&schemas.iter().map(|schema| schema.name).collect_vec())?;
+        let (budget, mut files) = (Budget::new(inputs.memory_limit), BTreeMap::new());
+        for &schema in schemas {
+            if let Some(path) = inputs.find(schema.name)? {
+                files.insert(schema.name.into(), Opened::new(&path, schema, &budget)?);
+            }
+        }
+        let sought = schemas.iter().flat_map(|schema| inputs.candidates(schema.name)).collect();
+        Ok(Self { inputs: inputs.clone(), budget, files, sought, wanted: Vec::new() })
+    }
+
+    pub(crate) fn describe(&self) -> HashMap<String, Data> {
+        let describe = |file: &Opened| match file {
+            Opened::Array(file) => Data::Array { shape: file.ty.shape.clone(), element: file.ty.element },
+            Opened::Tuples(tuples) => tuples.describe(),
+        };
+        self.files.iter().map(|(name, file)| (name.clone(), describe(file))).collect()
+    }
+
+    pub(crate) fn notes(&self) -> Vec<Note> {
+        let texts = self.files.values().filter_map(|file| match file {
+            Opened::Tuples(tuples) => Some(tuples),
+            Opened::Array(_) => None,
+        });
+        let texts = texts.collect_vec();
+        texts.iter().flat_map(|tuples| tuples.notes(&texts)).collect()
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.values().map(Opened::path)
+    }
+
+    pub(crate) fn sought(&self) -> &[PathBuf] {
+        &self.sought
+    }
+
+    pub(crate) fn serve_module(&mut self, taken: Vec<(String, TensorType)>) {
+        self.wanted.extend(taken.into_iter().map(|(name, ty)| (name, Wanted::Tensor(ty))));
+    }
+
+    /// Takes on the arguments of a text program, and has it take the sparse arrays among them as tuples.
+    pub(crate) fn serve_text(&mut self, bound: &mut Bound) -> Result<()> {
+        for position in 0..bound.arguments().len() {
+            let argument = bound.arguments()[position].clone();
+            let name = argument.name.clone();
+            let wanted = match self.files.get(&name) {
+                Some(Opened::Array(file)) if self.inputs.list_sparse_arrays && sparse::may_pay(&file.ty) => {
+                    let array = file.read(&name, argument.element, &self.budget)?;
+                    let operands = sparse::operands(&array, argument.absent);
+                    if let Some(operands) = &operands {
+                        bound.take_as_tuples(position, operands[0].ty().shape[0]);
+                    }
+                    Wanted::Read(operands.unwrap_or_else(|| vec![array]))
+                }
+                _ => Wanted::Argument(argument),
+            };
+            self.wanted.push((name, wanted));
+        }
+        Ok(())
+    }
+
+    /// Reads, checks and converts every cell.
+    pub fn read(self) -> Result<Vec<Array>> {
+        let Self { inputs, budget, mut files, wanted, .. } = self;
+        let lay_out = |(name, wanted): (String, Wanted)| {
+            let missing = || Error::Mismatch(format!("the input '{name}' is missing; {}", inputs.advice(&name)));
+            match (files.remove(&name).ok_or_else(missing)?, wanted) {
+                (_, Wanted::Read(arrays)) => Ok(arrays),
+                (Opened::Array(file), Wanted::Tensor(ty)) if file.ty.shape != ty.shape => {
+                    let message = format!("'{name}' has the shape {:?}, not {:?}", ty.shape, file.ty.shape);
+                    Err(Error::in_file(&file.path, message))
+                }
+                (
+                    Opened::Array(file),
+                    Wanted::Argument(Argument { element, .. }) | Wanted::Tensor(TensorType { element, .. }),
+                ) => Ok(vec![file.read(&name, element, &budget)?]),
+                (Opened::Tuples(tuples), Wanted::Argument(argument)) => tuples.into_operands(&argument),
+                (Opened::Tuples(tuples), Wanted::Tensor(ty)) => {
+                    budget.admit_file(&tuples.path, &name, memory::stored_bytes(&ty) as usize)?;
+                    Ok(vec![tuples.into_tensor(&ty)?])
+                }
+            }
+        };
+        wanted.into_iter().map(lay_out).flatten_ok().collect()
+    }
+}
