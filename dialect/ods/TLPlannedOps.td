@@ -52,6 +52,63 @@ def TL_ClosureOp : TL_Op<"closure", [Pure, AllTypesMatch<["input", "result"]>]> 
   }];
 }
 
+def TL_PropagateOp : TL_Op<"propagate", [Pure, AllTypesMatch<["start", "result"]>]> {
+  let summary = "Spreads the cells of a vector along a list of edges";
+  let description = [{
+    The state and the flag of the `tl.fixpoint` of `X = start + X E` from zero, where `E` is the
+    square matrix that `tl.tuples` makes of `edges` and `weights`. Only the edges that leave a
+    changed cell are visited, so it may settle where the sweeps would reach their cap.
+
+    ```mlir
+    %distance, %settled = tl.propagate min_plus %source along %roads, %km
+        : tensor<4xf32>, tensor<9x2xi32>, tensor<9xf32> -> tensor<i1>
+    ```
+
+    - `propagate_c1`: `start` is a vector, and `edges` is a matrix of `i32` with two columns.
+    - `propagate_c2`: `weights` has one value of the vector's element type for each edge.
+    - `propagate_c3`: the semiring is distributive and idempotent.
+    - `propagate_c4`: `settled` is a `tensor<i1>`.
+  }];
+  let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$start, AnyRankedTensor:$edges,
+                       Optional<AnyRankedTensor>:$weights);
+  let results = (outs AnyRankedTensor:$result, AnyRankedTensor:$settled);
+  let assemblyFormat = [{
+    custom<Algebra>($algebra) $start `along` $edges (`,` $weights^)? attr-dict
+    `:` type($start) `,` type($edges) (`,` type($weights)^)? `->` type($settled)
+  }];
+}
+
+def TL_ScanOp : TL_Op<"scan", [RecursiveMemoryEffects]> {
+  let summary = "Runs a body once for each position of an axis";
+  let description = [{
+    The first `carried` operands are the values that the first step starts from. The others, and the
+    results, have a row for each step. A step takes the carried values and its row of each other
+    operand. It yields the values to carry on, and its row of each result. The steps run from the
+    first row to the last, or `backward`.
+
+    ```mlir
+    %sums = tl.scan carrying 1 of %zero, %x : tensor<f32>, tensor<8xf32> -> tensor<8xf32> {
+    ^bb0(%before: tensor<f32>, %term: tensor<f32>):
+      %sum = tl.add real %before, %term : tensor<f32>
+      tl.yield %sum, %sum : tensor<f32>, tensor<f32>
+    }
+    ```
+
+    - `scan_c1`: something is carried, and there are operands enough.
+    - `scan_c2`: there is a result. The results and the operands that are not carried have a first
+      axis, of one size.
+    - `scan_c3`: the body takes the carried types and a row of each other operand, and ends in a
+      `tl.yield` of the carried types and a row of each result.
+  }];
+  let arguments = (ins UnitAttr:$backward, TL_Count:$carried, Variadic<AnyRankedTensor>:$inputs);
+  let results = (outs Variadic<AnyRankedTensor>:$outputs);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    (`backward` $backward^)? `carrying` $carried `of` $inputs `:` type($inputs) `->` type($outputs)
+    attr-dict-with-keyword $body
+  }];
+}
+
 def TL_GatherOp : TL_Op<"gather", [Pure]> {
   let summary = "The rows of a tensor at some coordinates";
   let description = [{

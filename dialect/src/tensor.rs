@@ -38,6 +38,16 @@ impl TensorType {
         Self::new(self.shape.clone(), element)
     }
 
+    /// The type of the cells at one position of an axis.
+    pub fn without_axis(&self, axis: usize) -> Self {
+        Self::new([&self.shape[..axis], &self.shape[axis + 1..]].concat(), self.element)
+    }
+
+    /// The type of some tensors of this type, laid along a new first axis.
+    pub fn with_rows(&self, rows: usize) -> Self {
+        Self::new([&[rows], &self.shape[..]].concat(), self.element)
+    }
+
     /// The number of axes.
     pub fn rank(&self) -> usize {
         self.shape.len()

@@ -153,6 +153,13 @@ impl<'c> FixpointOp<'c> {
     }
 }
 
+impl PropagateOp<'_> {
+    /// The cap of the fixpoint that the op stands for.
+    pub fn cap(self) -> usize {
+        DEFAULT_CAP + self.start().ty().cells()
+    }
+}
+
 const DEFAULT_CAP: usize = 10_000;
 const PATIENCE: usize = 100;
 

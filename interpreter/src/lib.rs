@@ -26,6 +26,7 @@ mod algebra;
 mod algebraic;
 mod contraction;
 mod fixpoint;
+mod loops;
 mod machine;
 mod nonlinearity;
 mod number;

@@ -11,7 +11,7 @@ use crate::algebra::Operations;
 use crate::contraction::Space;
 use crate::region::Region;
 use crate::tensor::Tensor;
-use crate::{algebraic, fixpoint, nonlinearity, number, rows, shape};
+use crate::{algebraic, fixpoint, loops, nonlinearity, number, rows, shape};
 
 const MAX_CALL_DEPTH: usize = 64;
 
@@ -32,6 +32,9 @@ impl<'c> Machine<'c> {
             let results = match OpKind::of(op) {
                 Some(OpKind::Fixpoint(own)) => {
                     fixpoint::run(own, self.all(op.operands()), |states| self.run(own.body(), states))?
+                }
+                Some(OpKind::Scan(own)) => {
+                    loops::scan(own, self.all(op.operands()), |rows| self.run(own.body(), rows))?
                 }
                 Some(kind) => self.evaluate(op, kind)?.into_iter().map(Rc::new).collect(),
                 None if op.name() == "func.call" => self.call(op)?,
@@ -85,6 +88,7 @@ impl<'c> Machine<'c> {
             Scatter(op) => rows::scatter(op, input(0), input(1)),
             Distinct(_) => rows::distinct(input(0)),
             Closure(op) => return Ok(algebraic::closure(op, input(0))),
+            Propagate(op) => return Ok(loops::propagate(op, input(0), input(1), op.weights().map(|_| input(2)))),
             Nonlinearity(op) => nonlinearity::apply(op.function(), op.axis(), input(0)),
             Not(_) => Tensor::new(ty(), cells(0).map(|cell| (cell == false.into()).into())),
             Arithmetic(op) => {
@@ -111,7 +115,7 @@ impl<'c> Machine<'c> {
             Concat(op) => shape::concat(&inputs(), op.axis(), ty()),
             Pack(_) => shape::pack(input(0), ty()),
             Unpack(_) => shape::unpack(input(0), ty()),
-            Fixpoint(_) | Yield(_) | Semiring(_) | Reducer(_) => return Ok(Vec::new()),
+            Fixpoint(_) | Scan(_) | Yield(_) | Semiring(_) | Reducer(_) => return Ok(Vec::new()),
         }])
     }
 

@@ -4,6 +4,8 @@
 
 #![forbid(unsafe_code)]
 
+mod axes;
+mod bind_queries;
 mod choose_forms;
 mod convert;
 mod cost;
@@ -11,12 +13,15 @@ mod fuse_joins;
 mod hlo;
 mod indices;
 mod kernels;
+mod naming;
 mod options;
 mod order_contractions;
 mod pack_signature;
 mod pipeline;
 mod plan_closures;
+mod plan_scans;
 mod recursion;
+mod semi_naive;
 mod settings;
 mod simplify;
 

@@ -22,7 +22,12 @@ enum When {
 static STEPS: &[(&Pass, When)] = &[
     (&fuse_joins::PASS, When::Always),
     (&simplify::PASS, When::Optimizing),
+    (&bind_queries::PASS, When::Optimizing),
+    (&simplify::PASS, When::Optimizing),
     (&plan_closures::PASS, When::Optimizing),
+    (&plan_scans::PASS, When::Optimizing),
+    (&semi_naive::PASS, When::Optimizing),
+    (&simplify::PASS, When::Optimizing),
     (&order_contractions::PASS, When::Optimizing),
     (&simplify::PASS, When::Optimizing),
     (&pack_signature::PASS, When::Packing),

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use tl_dialect::*;
 
 use crate::indices::fresh;
+use crate::naming::nameless_before;
 use crate::recursion::{Matched, Paths, Product, Recursion, Side, fixpoints, listed_rows, require};
 use crate::settings::{Outcome, Settings, Topic, pass};
 
@@ -39,7 +40,7 @@ struct Plan<'c> {
 
 impl<'c> Plan<'c> {
     fn of(fixpoint: FixpointOp<'c>) -> Matched<Self> {
-        let recursion = Recursion::of(fixpoint)?;
+        let recursion = Recursion::idempotent(fixpoint)?;
         let plan = Self { paths: Paths::of(&recursion)?, ty: recursion.states[0].ty(), recursion };
         plan.weigh()?;
         Ok(plan)
@@ -66,8 +67,9 @@ impl<'c> Plan<'c> {
     }
 
     fn formula(&self) -> String {
-        let Paths { left, right, repeats_base, doubles, .. } = &self.paths;
-        let base = if *repeats_base || *doubles && self.paths.steps().count() == 0 { "B+" } else { "B" };
+        let Paths { left, right, doubles, .. } = &self.paths;
+        let base =
+            if !self.paths.repeats.is_empty() || *doubles && self.paths.steps().count() == 0 { "B+" } else { "B" };
         let factors = [(!left.is_empty()).then_some("L*"), Some(base), (!right.is_empty()).then_some("R*")];
         let product = factors.into_iter().flatten().join(" ");
         if *doubles && product != "B+" { format!("({product})+") } else { product }
@@ -75,9 +77,9 @@ impl<'c> Plan<'c> {
 
     fn apply(&self) {
         let (Recursion { fixpoint, algebra, .. }, paths) = (&self.recursion, &self.paths);
-        let (builder, mut flags) = (Builder::before(fixpoint.op()), Vec::new());
+        let (builder, mut flags) = (self.builder(), Vec::new());
         let mut value = Product::sum(&paths.base, builder, *algebra, &self.ty);
-        if paths.repeats_base && !paths.doubles {
+        if !paths.repeats.is_empty() && !paths.doubles {
             value = self.close_state(value, &mut flags);
         }
         for (side, terms) in paths.steps() {
@@ -86,17 +88,13 @@ impl<'c> Plan<'c> {
         if paths.doubles {
             value = self.close_state(value, &mut flags);
         }
-        let flags = flags.into_iter().map(|flag| Indexed::new(flag, [])).collect_vec();
-        let settled = Product { factors: flags, kept: vec![] }.build(
-            builder,
-            Algebra::Boolean,
-            &TensorType::scalar(Element::Bool),
-        );
+        let settled = Product::all(flags, builder);
 
         // A cycle that improves on one stops a closure. It stops the sweeps only if they reach it,
         // and in a user's semiring only if its powers never end.
         let fails_alike = paths.steps().count() == 0 && !matches!(algebra, Algebra::Defined(_));
         if fails_alike || algebra.has(Law::Absorptive) {
+            value.definition().expect("the plan computes it").set_location(fixpoint.op().location());
             fixpoint.op().replace_with(&[value, settled]);
         } else {
             self.start_from(value, settled);
@@ -108,10 +106,10 @@ impl<'c> Plan<'c> {
         let Recursion { fixpoint, algebra, states, .. } = &self.recursion;
         let mut guarded = Product::of(answer);
         guarded.factors.push(Indexed::new(settled, []));
-        fixpoint.op().set_operands(&[guarded.build(Builder::before(fixpoint.op()), *algebra, &self.ty)]);
+        fixpoint.op().set_operands(&[guarded.build(self.builder(), *algebra, &self.ty)]);
         // Without its old value, a state that is off by rounding could go round a cycle for ever.
         let end = fixpoint.body().terminator().expect("the body is verified");
-        end.set_operands(&[Builder::before(end).add(*algebra, states[0], end.operand(0))]);
+        end.set_operands(&[nameless_before(end).add(*algebra, states[0], end.operand(0))]);
     }
 
     /// The closure of a tensor that is laid out like the state.
@@ -162,6 +160,6 @@ impl<'c> Plan<'c> {
     }
 
     fn builder(&self) -> Builder<'c> {
-        Builder::before(self.recursion.fixpoint.op())
+        nameless_before(self.recursion.fixpoint.op())
     }
 }

@@ -125,3 +125,22 @@ pub fn closure(op: ClosureOp) -> Check {
     require!(flag == TensorType::scalar(Element::Bool), "closure_c3", "gives its flag as tensor<i1>, not {flag}");
     Ok(())
 }
+
+pub fn propagate(op: PropagateOp) -> Check {
+    let (algebra, start, edges) = (op.algebra(), op.start().ty(), op.edges().ty());
+    defined_over(algebra, start.element)?;
+    require!(
+        start.rank() == 1 && matches!(edges.shape[..], [_, 2]) && edges.element == Element::I32,
+        "propagate_c1",
+        "needs a vector and pairs of i32, not {start} and {edges}"
+    );
+    if let Some(weights) = op.weights().map(Value::ty) {
+        let expected = TensorType::new([edges.shape[0]], start.element);
+        require!(weights == expected, "propagate_c2", "needs weights of type {expected}, not {weights}");
+    }
+    let lawful = algebra.is_semiring() && algebra.has(Law::Distributive) && algebra.has(Law::Idempotent);
+    require!(lawful, "propagate_c3", "needs a distributive and idempotent semiring, not {algebra}");
+    let flag = op.settled().ty();
+    require!(flag == TensorType::scalar(Element::Bool), "propagate_c4", "gives its flag as tensor<i1>, not {flag}");
+    Ok(())
+}

@@ -49,6 +49,8 @@ pub fn operation(op: Op) -> Check {
         Scatter => rows::scatter,
         Distinct => rows::distinct,
         Closure => algebraic::closure,
+        Propagate => algebraic::propagate,
+        Scan => regions::scan,
         Nonlinearity => cellwise::nonlinearity,
         Not => cellwise::not,
         Arithmetic => cellwise::arithmetic,

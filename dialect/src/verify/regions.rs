@@ -62,6 +62,31 @@ pub fn fixpoint(op: FixpointOp) -> Check {
     Ok(())
 }
 
+pub fn scan(op: ScanOp) -> Check {
+    let (inputs, outputs, count) = (op.inputs(), op.outputs(), op.carried());
+    require!((1..=inputs.len()).contains(&count), "scan_c1", "cannot carry {count} of {} operands", inputs.len());
+    let (carried, scanned) = inputs.split_at(count);
+    let steps = scanned.iter().chain(&outputs).map(|tensor| tensor.shape().first().copied()).all_equal_value();
+    require!(
+        !outputs.is_empty() && matches!(steps, Ok(Some(_))),
+        "scan_c2",
+        "needs a result, and as many rows in each as in each operand that is not carried"
+    );
+    let with_rows = |tensors: &[Value]| {
+        let row = |tensor: &Value| TensorType::new(&tensor.shape()[1..], tensor.element()).to_mlir(op.op().interner());
+        types(carried).into_iter().chain(tensors.iter().map(row)).collect_vec()
+    };
+    let (takes, gives) = (with_rows(scanned), with_rows(&outputs));
+    require!(
+        has_type(op.body(), &takes, &gives),
+        "scan_c3",
+        "needs a body that takes {} and yields {}",
+        list(&takes),
+        list(&gives)
+    );
+    Ok(())
+}
+
 fn scalar_regions(op: Op) -> Check {
     for block in op.blocks() {
         let ops = block.ops();

@@ -7,6 +7,7 @@ use super::Lowering;
 use crate::hlo::Hlo;
 use crate::indices::{among, indices_of, positions, without};
 use crate::kernels::contraction::diagonal;
+use crate::kernels::work_list::Graph;
 use crate::kernels::{Ring, nonlinearity, random, scalar, subscripts};
 
 impl<'c> Lowering<'c> {
@@ -43,6 +44,11 @@ impl<'c> Lowering<'c> {
             OpKind::Scatter(op) => ring(op.algebra()).scatter(hlo, operand(0), operand(1), &ty.shape),
             OpKind::Distinct(_) => distinct(hlo, operand(0)),
             OpKind::Closure(op) => self.closure(hlo, op, Form::Dense),
+            OpKind::Propagate(op) => {
+                let graph =
+                    Graph::new(hlo, ring(op.algebra()), operand(1), op.weights().map(|_| operand(2)), ty.cells());
+                return set_all(graph.propagate(hlo, operand(0), op.cap()).into());
+            }
             OpKind::Nonlinearity(op) => nonlinearity::apply(hlo, op.function(), operand(0), op.axis()),
             OpKind::Not(_) => hlo.not(operand(0)),
             OpKind::Arithmetic(op) => match op.function() {
@@ -65,7 +71,7 @@ impl<'c> Lowering<'c> {
             OpKind::Pack(op) => self.words(op.input()),
             OpKind::Unpack(_) => return self.set_words(result, operand(0)),
             OpKind::Join(_) | OpKind::Project(_) => unreachable!("joins have been fused"),
-            OpKind::Fixpoint(_) | OpKind::Yield(_) | OpKind::Semiring(_) | OpKind::Reducer(_) => {
+            OpKind::Fixpoint(_) | OpKind::Scan(_) | OpKind::Yield(_) | OpKind::Semiring(_) | OpKind::Reducer(_) => {
                 unreachable!("these are no kernels")
             }
         };

@@ -8,6 +8,7 @@ mod contract;
 mod dense;
 mod fixpoint;
 mod packed;
+mod scan;
 mod sparse_product;
 mod values;
 
@@ -34,6 +35,7 @@ impl<'c> Lowering<'c> {
             match OpKind::of(op) {
                 None => op.blocks().into_iter().for_each(|inner| self.block(inner)),
                 Some(OpKind::Fixpoint(fixpoint)) => self.fixpoint(fixpoint),
+                Some(OpKind::Scan(scan)) => self.scan(scan),
                 Some(_) if op.results().is_empty() || is_deferred(op) || SparseProduct::absorbs(op, self.target) => {}
                 Some(OpKind::Scatter(scatter)) if let Some(whole) = SparseProduct::of(scatter, self.target) => {
                     self.sparse_product(&whole)

@@ -9,8 +9,10 @@ pub mod pull;
 pub mod random;
 pub mod relaxation;
 mod ring;
+mod running_sum;
 pub mod scalar;
 pub mod subscripts;
 pub mod windows;
+pub mod work_list;
 
 pub use ring::Ring;

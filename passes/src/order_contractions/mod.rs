@@ -10,6 +10,7 @@ use tl_dialect::*;
 
 use crate::cost::{Bytes, Prices};
 use crate::indices::{among, fresh, indices_of, without};
+use crate::naming::nameless_before;
 use crate::settings::{Outcome, Settings, Topic, pass};
 use rows::{Rows, usable_tuples};
 use search::{Plan, Search, Step};
@@ -91,7 +92,7 @@ fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
     }
     let is_as_written = operands.len() <= 2 && !matches!(plan.step, Step::Scatter(_));
     (!is_as_written).then(|| {
-        let builder = Builder::before(op.op()).located(nameless(op.op().location()));
+        let builder = nameless_before(op.op());
         let row = fresh(builder.interner(), "row", &indices_of(&operands));
         let rows = tuples.iter().map(|_| OnceCell::new()).collect();
         let emitter = Emitter { builder, algebra, element, operands, tuples, rows, row };
@@ -99,11 +100,6 @@ fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
         let is_done = result.indices == kept && result.value.element() == element;
         if is_done { result.value } else { builder.contract(algebra, element, &[result], &kept).result() }
     })
-}
-
-/// Only the op that gives a relation carries its name.
-fn nameless(location: melior::ir::Location) -> melior::ir::Location {
-    if location.is_name() { location.name_child_location() } else { location }
 }
 
 const ON_TUPLES: &str = "tuples of ";

@@ -3,6 +3,8 @@
 mod paths;
 mod product;
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use tl_dialect::*;
 
@@ -15,7 +17,7 @@ pub type Matched<T> = Result<T, &'static str>;
 /// How many products an op of the body may expand to, on average. It keeps expansion linear in time.
 const PRODUCTS_PER_OP: usize = 16;
 
-/// The least solution of polynomial equations over an idempotent semiring.
+/// The least solution of polynomial equations over a distributive semiring.
 pub struct Recursion<'c> {
     pub fixpoint: FixpointOp<'c>,
     pub algebra: Algebra<'c>,
@@ -23,6 +25,7 @@ pub struct Recursion<'c> {
     pub states: Vec<Value<'c>>,
     /// The terms of each state. A factor is a state, or is defined outside the fixpoint.
     pub terms: Vec<Vec<Product<'c>>>,
+    numbers: HashMap<Value<'c>, usize>,
 }
 
 impl<'c> Recursion<'c> {
@@ -30,7 +33,6 @@ impl<'c> Recursion<'c> {
         require(fixpoint.sweeps().is_none(), "the number of sweeps is given")?;
         let algebra = fixpoint.algebras().into_iter().all_equal_value().map_err(|_| "the states differ in algebra")?;
         require(algebra.is_semiring() && algebra.has(Law::Distributive), "the algebra does not distribute")?;
-        require(algebra.has(Law::Idempotent), "the addition is not idempotent")?;
         let is_zero = |initial| ZeroOp::defining(initial).is_some_and(|zero| zero.algebra() == algebra);
         require(fixpoint.initial().into_iter().all(is_zero), "a state does not start from zero")?;
         let ops = fixpoint.op().descendants();
@@ -45,12 +47,30 @@ impl<'c> Recursion<'c> {
             terms.filter(|terms| !terms.iter().flat_map(Product::values).any(is_computed))
         };
         let terms = body.yielded().into_iter().map(expand).collect::<Option<_>>();
-        Ok(Self { fixpoint, algebra, states, terms: terms.ok_or("the body is not a sum of products of the states")? })
+        let numbers = states.iter().copied().zip(0..).collect();
+        Ok(Self {
+            fixpoint,
+            algebra,
+            states,
+            numbers,
+            terms: terms.ok_or("the body is not a sum of products of the states")?,
+        })
+    }
+
+    /// The recursion of a fixpoint in which a term may be added any number of times.
+    pub fn idempotent(fixpoint: FixpointOp<'c>) -> Matched<Self> {
+        let is_idempotent = fixpoint.algebras().iter().all(|algebra| algebra.has(Law::Idempotent));
+        require(is_idempotent, "the addition is not idempotent").and_then(|()| Self::of(fixpoint))
+    }
+
+    /// The number of the state that a factor is.
+    pub fn state_of(&self, value: Value<'c>) -> Option<usize> {
+        self.numbers.get(&value).copied()
     }
 
     /// The places of the states among a term's factors.
     pub fn recursive_factors(&self, term: &Product<'c>) -> Vec<usize> {
-        term.values().positions(|value| value.block() == self.fixpoint.body()).collect()
+        term.values().positions(|value| self.numbers.contains_key(&value)).collect()
     }
 }
 
@@ -66,4 +86,10 @@ pub fn fixpoints(module: Op<'_>) -> Vec<FixpointOp<'_>> {
 /// The number of rows of `tl.tuples`, if that is what defines the value.
 pub fn listed_rows(value: Value) -> Option<usize> {
     TuplesOp::defining(value).map(|tuples| tuples.coordinates().shape()[0])
+}
+
+/// One column of a matrix of coordinates, as a matrix.
+pub fn column<'c>(builder: Builder<'c>, coordinates: Value<'c>, number: usize) -> Value<'c> {
+    let subscripts = vec![Subscript::Variable(0), Subscript::Variable(1) + Subscript::Constant(number as i64)];
+    builder.read(Algebra::Real, coordinates, subscripts, &[coordinates.shape()[0], 1])
 }

@@ -1,7 +1,5 @@
 //! Recognises `P = B + L P + P R + P P`, with any of the last three terms, on two axes of a state.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 use tl_dialect::*;
 
@@ -17,6 +15,12 @@ pub enum Side {
     Right,
 }
 
+impl Side {
+    pub fn opposite(self) -> Self {
+        if self == Self::Left { Self::Right } else { Self::Left }
+    }
+}
+
 /// The state as matrices, one for each position of its other axes. The solution is `L* B R*`, or its
 /// closure if the state multiplies itself. Each product has an index for each axis of the state.
 pub struct Paths<'c> {
@@ -28,8 +32,8 @@ pub struct Paths<'c> {
     pub left: Vec<Product<'c>>,
     /// The terms of `R`. There are none if `R` is `B`.
     pub right: Vec<Product<'c>>,
-    /// Whether `L` or `R` is `B`, so that the closure of `B` takes the place of `B`.
-    pub repeats_base: bool,
+    /// The sides on which the matrix is `B`. If there is one, the closure of `B` takes the place of `B`.
+    pub repeats: Vec<Side>,
     /// Whether there is a term `P P`.
     pub doubles: bool,
 }
@@ -60,6 +64,15 @@ impl<'c> Paths<'c> {
             .filter(|(_, terms)| !terms.is_empty())
     }
 
+    /// The terms of `L` or `R`, even if it is `B`.
+    pub fn matrix(&self, side: Side) -> &[Product<'c>] {
+        match side {
+            _ if self.repeats.contains(&side) => &self.base,
+            Side::Left => &self.left,
+            Side::Right => &self.right,
+        }
+    }
+
     /// The axis along which a matrix on this side moves the state, and the one that it leaves alone.
     pub fn axes(&self, side: Side) -> (usize, usize) {
         if side == Side::Left { (self.row, self.column) } else { (self.column, self.row) }
@@ -67,12 +80,13 @@ impl<'c> Paths<'c> {
 
     fn on_axes(recursion: &Recursion<'c>, row: usize, column: usize) -> Option<Self> {
         let mut paths =
-            Self { row, column, base: vec![], left: vec![], right: vec![], repeats_base: false, doubles: false };
+            Self { row, column, base: vec![], left: vec![], right: vec![], repeats: vec![], doubles: false };
         let commutes = recursion.algebra.has(Law::Commutative);
+        let is_idempotent = recursion.algebra.has(Law::Idempotent);
         for term in &recursion.terms[0] {
             match recursion.recursive_factors(term)[..] {
                 [] => paths.base.push(term.clone()),
-                [_] if term.factors.len() == 1 && term.factors[0].indices == term.kept => {}
+                [_] if is_idempotent && term.factors.len() == 1 && term.factors[0].indices == term.kept => {}
                 [place] => match paths.step(term, place, Side::Left, commutes) {
                     Some(step) => paths.left.push(step),
                     None => paths.right.push(paths.step(term, place, Side::Right, commutes)?),
@@ -87,11 +101,13 @@ impl<'c> Paths<'c> {
                 _ => return None,
             }
         }
+        // Otherwise a path would count once for each order in which its steps can be taken.
+        (is_idempotent || !paths.doubles && paths.steps().count() == 1).then_some(())?;
         let shape = recursion.states[0].shape();
-        for steps in [&mut paths.left, &mut paths.right] {
+        for (side, steps) in [(Side::Left, &mut paths.left), (Side::Right, &mut paths.right)] {
             if !steps.is_empty() && shape[row] == shape[column] && same_sum(steps, &paths.base, recursion.algebra) {
                 steps.clear();
-                paths.repeats_base = true;
+                paths.repeats.push(side);
             }
         }
         Some(paths)
@@ -118,7 +134,13 @@ fn link<'c>(term: &Product<'c>, place: usize, axis: usize) -> Option<Index<'c>> 
 }
 
 fn same_sum<'c>(one: &[Product<'c>], other: &[Product<'c>], algebra: Algebra<'c>) -> bool {
-    let patterns = |terms: &[Product<'c>]| terms.iter().map(Product::pattern).collect::<HashSet<_>>();
+    let patterns = |terms: &[Product<'c>]| {
+        let mut counts = terms.iter().map(Product::pattern).counts();
+        if algebra.has(Law::Idempotent) {
+            counts.values_mut().for_each(|count| *count = 1);
+        }
+        counts
+    };
     let expanded = |terms: &[Product<'c>]| {
         let mut budget = COMPARISON_BUDGET;
         let parts = terms.iter().map(|term| term.clone().expand(algebra, &mut budget, |_| true));

@@ -10,6 +10,9 @@ use crate::indices::{among, fresh, indices_of, positions};
 /// Expansion gives up on a product of more factors than this.
 const MAX_FACTORS: usize = 32;
 
+/// How far a term is multiplied out in search of `tl.tuples`.
+const LISTING_BUDGET: usize = 32;
+
 /// The product of some factors, summed over the indices that are not kept.
 #[derive(Clone, Debug)]
 pub struct Product<'c> {
@@ -51,7 +54,7 @@ impl<'c> Product<'c> {
     }
 
     /// The terms of the product, with the sums, contractions and transpositions that `opens` picks
-    /// multiplied out. The addition must be idempotent. Each step takes one from the budget.
+    /// multiplied out. Each step takes one from the budget.
     pub fn expand(
         self,
         algebra: Algebra<'c>,
@@ -61,7 +64,7 @@ impl<'c> Product<'c> {
         let (mut pending, mut seen, mut terms) = (vec![self], HashSet::new(), Vec::new());
         while let Some(product) = pending.pop() {
             *budget = budget.checked_sub(1).filter(|_| product.factors.len() <= MAX_FACTORS)?;
-            if seen.insert(product.pattern()) {
+            if !algebra.has(Law::Idempotent) || seen.insert(product.pattern()) {
                 let mut open = product.values().positions(&opens);
                 let parts = open.find_map(|place| product.open(place, algebra));
                 drop(open);
@@ -74,6 +77,19 @@ impl<'c> Product<'c> {
         Some(terms)
     }
 
+    /// The same sum with each matrix that is made of `tl.tuples` multiplied out, so that it is not built.
+    pub fn over_tuples(terms: &[Self], algebra: Algebra<'c>) -> Vec<Self> {
+        let is_matrix = |value: Value<'c>| value.ty().rank() > 1 && value.definition().is_some();
+        let is_listed = |value| !is_matrix(value) || TuplesOp::defining(value).is_some();
+        let expand = |term: &Self| {
+            let parts = term.clone().expand(algebra, &mut { LISTING_BUDGET }, is_matrix);
+            parts
+                .filter(|parts| parts.iter().flat_map(Self::values).all(is_listed))
+                .unwrap_or_else(|| vec![term.clone()])
+        };
+        terms.iter().flat_map(expand).collect()
+    }
+
     fn open(&self, place: usize, algebra: Algebra<'c>) -> Option<Vec<Self>> {
         let Indexed { value, indices } = &self.factors[place];
         let with = |factors: Vec<Indexed<'c>>| {
@@ -81,12 +97,14 @@ impl<'c> Product<'c> {
             opened.factors.splice(place..=place, factors);
             opened
         };
+        // A union of masks is their sum only if a fact may count twice.
+        let is_alike = |own| own == algebra || own == Algebra::Boolean && algebra.has(Law::Idempotent);
         match OpKind::of(value.definition()?)? {
-            OpKind::Zero(zero) if zero.algebra() == algebra => Some(vec![]),
-            OpKind::Add(sum) if sum.algebra() == algebra => {
+            OpKind::Zero(zero) if is_alike(zero.algebra()) => Some(vec![]),
+            OpKind::Add(sum) if is_alike(sum.algebra()) => {
                 Some([sum.lhs(), sum.rhs()].map(|part| with(vec![Indexed::new(part, indices.clone())])).into())
             }
-            OpKind::Contract(inner) if inner.algebra() == algebra && inner.addition() == algebra => {
+            OpKind::Contract(inner) if is_alike(inner.algebra()) && inner.addition() == inner.algebra() => {
                 let mut names: HashMap<_, _> = inner.result_indices().into_iter().zip(indices.clone()).collect();
                 let (mut taken, mut factors) =
                     ([indices_of(&self.factors), self.kept.clone()].concat(), inner.operands());
@@ -128,6 +146,12 @@ impl<'c> Product<'c> {
             positions(&present, &self.kept).into_iter().map(Subscript::Variable).collect(),
             &ty.shape,
         )
+    }
+
+    /// Whether all of some flags are true.
+    pub fn all(flags: impl IntoIterator<Item = Value<'c>>, builder: Builder<'c>) -> Value<'c> {
+        let factors = flags.into_iter().map(|flag| Indexed::new(flag, [])).collect();
+        Self { factors, kept: vec![] }.build(builder, Algebra::Boolean, &TensorType::scalar(Element::Bool))
     }
 
     /// The sum of some products as a tensor of a type.

@@ -1,0 +1,59 @@
+//! `tl.scan` and `tl.propagate`.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use tl_dialect::{PropagateOp, Scalar, ScanOp, TensorType};
+
+use crate::algebra::Operations;
+use crate::number::same;
+use crate::tensor::{Tensor, inside};
+
+type Tensors = Vec<Rc<Tensor>>;
+
+pub fn scan<E>(
+    op: ScanOp,
+    mut carried: Tensors,
+    mut body: impl FnMut(Tensors) -> Result<Tensors, E>,
+) -> Result<Tensors, E> {
+    let scanned = carried.split_off(op.carried());
+    let steps = op.outputs()[0].shape()[0];
+    let mut rows = vec![Vec::new(); steps];
+    for step in (0..steps).map(|step| if op.backward() { steps - 1 - step } else { step }) {
+        carried.extend(scanned.iter().map(|tensor| Rc::new(row(tensor, step))));
+        carried = body(carried)?;
+        rows[step] = carried.split_off(op.carried());
+    }
+    let stack = |(which, ty): (usize, TensorType)| {
+        Tensor::new(ty, rows.iter().flat_map(|all: &Tensors| all[which].cells()).copied())
+    };
+    Ok(op.outputs().iter().map(|output| output.ty()).enumerate().map(stack).map(Rc::new).collect())
+}
+
+fn row(tensor: &Tensor, number: usize) -> Tensor {
+    let ty = TensorType::new(&tensor.ty().shape[1..], tensor.ty().element);
+    let cells = &tensor.cells()[number * ty.cells()..][..ty.cells()];
+    Tensor::new(ty, cells.iter().copied())
+}
+
+/// Sweeps over every edge, as the fixpoint would.
+pub fn propagate(op: PropagateOp, start: &Tensor, edges: &Tensor, weights: Option<&Tensor>) -> Vec<Tensor> {
+    let (ty, algebra) = (start.ty(), Operations::new(op.algebra(), start.ty().element));
+    let coordinate = |cell: &Scalar| if let Scalar::Int(position) = *cell { position as i64 } else { -1 };
+    let edge = |(number, pair): (usize, &[Scalar])| {
+        let weight = weights.map_or(algebra.one(), |weights| weights.cells()[number]);
+        Some((inside(&ty.shape.repeat(2), pair.iter().map(coordinate))?, weight))
+    };
+    let edges = edges.cells().chunks(2).enumerate().filter_map(edge).collect_vec();
+    let mut cells = vec![algebra.zero; ty.cells()];
+    let rests = (0..op.cap()).any(|_| {
+        let mut next = start.cells().iter().map(|&cell| algebra.read(cell)).collect_vec();
+        for (ends, weight) in &edges {
+            next[ends[1]] = algebra.add(next[ends[1]], algebra.multiply(cells[ends[0]], *weight));
+        }
+        let before = std::mem::replace(&mut cells, next);
+        before.into_iter().zip(&cells).all(|(old, &new)| same(old, new))
+    });
+    let settled = rests && !cells.iter().any(|&cell| algebra.is_spoilt(cell));
+    vec![Tensor::new(ty.clone(), cells), Tensor::flag(settled)]
+}

@@ -1,0 +1,34 @@
+//! The sum of each cell of a vector of `i32` and all cells before it.
+
+use tl_dialect::*;
+
+use crate::hlo::{DotAxes, Hlo};
+
+/// The length of a short vector is a multiple of this.
+pub const BLOCK: usize = 32;
+
+/// Any vector, in a loop that doubles the stretch that each cell has summed.
+pub fn long<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
+    let length = cells.ty().cells();
+    let doublings = length.next_power_of_two().trailing_zeros() as usize;
+    hlo.repeat(doublings, &[cells], |hlo, turn, sums| {
+        let padded = hlo.pad(sums[0], hlo.index(0), 0, [length, 0, 0]);
+        let start = hlo.sub(hlo.index(length), hlo.shl(hlo.index(1), turn));
+        vec![hlo.add(sums[0], hlo.dynamic_slice(padded, 0, start, length))]
+    })[0]
+}
+
+/// A vector whose total is below 2^24, and so exact in `f32`, by two products with triangles of ones.
+/// Within a loop, these few kernels take half the time of a `reduce_window`.
+pub fn short<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
+    let shape = [cells.ty().cells() / BLOCK, BLOCK];
+    let sum_where = |terms: Value<'c>, order: Comparison| {
+        let last = terms.ty().rank() - 1;
+        let [from, to] = [0, 1].map(|axis| hlo.iota(&[terms.shape()[last]; 2], Element::I32, axis));
+        let triangle = hlo.convert(hlo.compare(order, from, to), Element::F32);
+        hlo.dot(terms, triangle, &DotAxes { batch: [vec![], vec![]], summed: [vec![last], vec![0]] }, Element::F32)
+    };
+    let within = sum_where(hlo.reshape(hlo.convert(cells, Element::F32), &shape), Comparison::Le);
+    let before = sum_where(hlo.pick(within, 1, BLOCK - 1), Comparison::Lt);
+    hlo.reshape(hlo.convert(hlo.add(within, hlo.fill(before, &shape)), Element::I32), &cells.shape())
+}
