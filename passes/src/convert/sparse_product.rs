@@ -78,14 +78,22 @@ impl<'c> Lowering<'c> {
         let weight_table =
             groups.arrange(ahead, weights, if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) });
 
-        // An empty slot reads some row, which may hold an infinity.
-        let exact = if ring.algebra == Algebra::Real { Ring { algebra: Algebra::Counting, ..ring } } else { ring };
-        let product = if ring.element.is_integer() { ring } else { exact };
-        let sums = groups.add_up(hlo, ring, &[source_table, weight_table], |hlo, slot| {
-            let pulled = hlo.take(rows, slot[0]);
-            let weight = hlo.fill(slot[1], &pulled.shape());
-            if is_mask { ring.mask(hlo, weight, pulled) } else { product.multiply(hlo, weight, pulled) }
-        });
+        let add_up = |hlo, product: Ring<'c>| {
+            groups.add_up(hlo, ring, &[source_table, weight_table], |hlo, slot| {
+                let pulled = hlo.take(rows, slot[0]);
+                let weight = hlo.fill(slot[1], &pulled.shape());
+                if is_mask { ring.mask(hlo, weight, pulled) } else { product.multiply(hlo, weight, pulled) }
+            })
+        };
+        // The zero of an empty slot may meet an infinity, but testing each factor doubles the time.
+        let sums =
+            if !is_mask && matches!(ring.algebra, Algebra::Real | Algebra::Counting) && !ring.element.is_integer() {
+                let is_finite = hlo.and(ahead.all(ahead.is_finite(weights)), hlo.all(hlo.is_finite(rows)));
+                let [quick, exact] = [Algebra::Real, Algebra::Counting].map(|algebra| Ring::of(algebra, rows));
+                hlo.branch(is_finite, &scatter.result().ty(), |hlo| add_up(hlo, quick), |hlo| add_up(hlo, exact))
+            } else {
+                add_up(hlo, ring)
+            };
         self.set(scatter.result(), form, sums);
     }
 }

@@ -39,14 +39,14 @@ impl<'c> Groups<'c> {
     pub fn new(hlo: Hlo<'c>, targets: Value<'c>, count: usize) -> Self {
         let edges = targets.shape()[0];
         let size = (edges * 6).div_ceil(count * 5).clamp(2, MAX_GROUP);
-        let (keys, order) = sort(hlo, hlo.bitcast(targets, Element::U32));
-        let bounds = count_below(hlo, keys, hlo.iota(&[count + 1], Element::U32, 0));
-        let [starts, ends] = [0, 1].map(|shift| hlo.slice(bounds, 0, shift..count + shift));
+        let (order, degrees) =
+            (ascending_order(hlo, hlo.bitcast(targets, Element::U32)), histogram(hlo, targets, count));
+        let ends = running_total(hlo, degrees);
+        let starts = hlo.sub(ends, degrees);
 
-        let further = hlo.div(hlo.max(hlo.sub(hlo.sub(ends, starts), 1_i64), 0_i64), size);
-        let running = running_total(hlo, further);
-        let group = hlo.iota(&[(edges / size).max(1).next_multiple_of(CHUNK)], Element::I32, 0);
-        let owner = count_below(hlo, running, hlo.add(group, 1_i64));
+        let further = hlo.div(hlo.max(hlo.sub(degrees, 1_i64), 0_i64), size);
+        let (running, most) = (running_total(hlo, further), (edges / size).next_multiple_of(CHUNK));
+        let (group, owner) = (hlo.iota(&[most], Element::I32, 0), running_total(hlo, histogram(hlo, running, most)));
         let rank = hlo.add(hlo.sub(group, hlo.take(hlo.sub(running, further), owner)), 1_i64);
         let starts = hlo.concat(&[starts, hlo.add(hlo.take(starts, owner), hlo.mul(rank, size))], 0);
         let ends = hlo.concat(&[ends, hlo.take(ends, owner)], 0);
@@ -94,24 +94,22 @@ impl<'c> Groups<'c> {
     }
 }
 
-/// The keys in ascending order, and where each came from. Keys that are in order already are not sorted.
-fn sort<'c>(hlo: Hlo<'c>, keys: Value<'c>) -> (Value<'c>, Value<'c>) {
+/// The positions of the keys from the least key to the greatest. Keys that are in order already are not sorted.
+fn ascending_order<'c>(hlo: Hlo<'c>, keys: Value<'c>) -> Value<'c> {
     let count = keys.shape()[0];
     let is_sorted = hlo.all(hlo.le(hlo.slice(keys, 0, 0..count - 1), hlo.slice(keys, 0, 1..count)));
-    // One operand sorts several times as fast as two.
-    let pairs = hlo.or(hlo.shl(hlo.convert(keys, Element::U64), 32_i64), hlo.iota(&[count], Element::U64, 0));
-    let pairs = hlo.branch(is_sorted, &pairs.ty(), |_| pairs, |hlo| hlo.sort(&[pairs], 1)[0]);
-    (hlo.convert(hlo.shr(pairs, 32_i64), Element::U32), hlo.convert(hlo.and(pairs, MAX_AXIS), Element::I32))
+    let sort = |hlo: Hlo<'c>| {
+        // One operand sorts several times as fast as two.
+        let pairs = hlo.or(hlo.shl(hlo.convert(keys, Element::U64), 32_i64), hlo.iota(&[count], Element::U64, 0));
+        hlo.convert(hlo.and(hlo.sort(&[pairs], 1)[0], MAX_AXIS), Element::I32)
+    };
+    hlo.branch(is_sorted, &TensorType::new([count], Element::I32), |hlo| hlo.iota(&[count], Element::I32, 0), sort)
 }
 
-/// For each query, how many of the ascending keys are below it.
-fn count_below<'c>(hlo: Hlo<'c>, keys: Value<'c>, queries: Value<'c>) -> Value<'c> {
-    let (count, ty) = (keys.shape()[0], queries.ty().with_element(Element::I32));
-    hlo.repeat(count.ilog2() as usize + 1, &[hlo.splat(&ty, 0)], |hlo, turn, found| {
-        let further = hlo.add(found[0], hlo.fill(hlo.shr(hlo.index(1 << count.ilog2()), turn), &ty.shape));
-        let is_below = hlo.and(hlo.le(further, count), hlo.lt(hlo.take(keys, hlo.sub(further, 1_i64)), queries));
-        vec![hlo.select(is_below, further, found[0])]
-    })[0]
+/// For each number below `bound`, how many keys have that value.
+fn histogram<'c>(hlo: Hlo<'c>, keys: Value<'c>, bound: usize) -> Value<'c> {
+    let ring = Ring::of(Algebra::Real, keys);
+    ring.scatter(hlo, ring.ones(hlo, &keys.shape()), hlo.reshape(keys, &[keys.ty().cells(), 1]), &[bound])
 }
 
 /// The sum of each entry and all before it.
