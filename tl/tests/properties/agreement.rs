@@ -11,7 +11,7 @@ use num_complex::Complex64;
 use tl::{CompileOptions, Engine, Target};
 use tl_dialect::{Diagnostics, FixpointOp, Literal, Op, Scalar};
 
-use crate::dice::Verdict;
+use crate::dice::{Dice, Verdict};
 use crate::report;
 
 static PJRT: LazyLock<Engine> = LazyLock::new(|| Engine::pjrt(None).expect("`make setup` installs the plugin"));
@@ -26,13 +26,19 @@ pub struct Case<'c> {
     pub inputs: Vec<Literal>,
     /// The error that a float result may have, in units of the last place of the result or of 1.
     pub ulps: f64,
+    pub on_pjrt: bool,
 }
 
 impl<'c> Case<'c> {
     pub fn parse(context: &'c Context, text: &str, inputs: Vec<Literal>, ulps: f64) -> Result<Self, String> {
         let module =
             tl_dialect::parse(context, text.as_bytes(), "case.mlir").map_err(|error| format!("{error}\n{text}"))?;
-        Ok(Self { context, module, inputs, ulps })
+        Ok(Self { context, module, inputs, ulps, on_pjrt: true })
+    }
+
+    /// Keeps most cases off PJRT, whose compiler takes twenty times as long as all else.
+    pub fn sampled(self, dice: &mut Dice) -> Self {
+        Self { on_pjrt: dice.chance(20), ..self }
     }
 
     pub fn interpret(&self) -> Result<Answer, String> {
@@ -50,7 +56,10 @@ impl<'c> Case<'c> {
 
     fn fault(&self) -> Option<String> {
         self.interpret()
-            .and_then(|expected| self.check_passes(&expected).and_then(|()| self.check_plans(&expected)))
+            .and_then(|expected| {
+                self.check_passes(&expected)
+                    .and_then(|()| if self.on_pjrt { self.check_plans(&expected) } else { Ok(()) })
+            })
             .err()
     }
 

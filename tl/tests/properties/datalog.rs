@@ -225,7 +225,7 @@ fn agrees_with_sets(dice: &mut Dice) -> Verdict {
     let text =
         format!("@output {}.\n{}", derived.map(|own| format!("R{own}")).format(", "), dice.shuffled(rules).join("\n"));
     let context = tl_dialect::context();
-    let check = || {
+    let mut check = || {
         let (case, results) = folder.compile(&context, &text, 0.0)?;
         let (answer, mut printed) = (case.interpret()?.ok_or("a check fails")?, Vec::new());
         results.print(&answer.iter().map(Array::from).collect_vec(), false, &mut printed).unwrap();
@@ -233,12 +233,12 @@ fn agrees_with_sets(dice: &mut Dice) -> Verdict {
             let (inputs, printed) = (&facts[..INPUTS], String::from_utf8_lossy(&printed));
             return Err(format!("from {inputs:?} the interpreter gives\n{printed}\nand not\n{expected}"));
         }
-        case.check()
+        case.sampled(dice).check()
     };
     check().map_err(with_source(&text))
 }
 
 #[test]
 fn programs_agree_with_sets_of_tuples() {
-    for_all(50, agrees_with_sets);
+    for_all(150, agrees_with_sets);
 }

@@ -4,6 +4,7 @@
 //! `TL_TEST_SCALE` to a factor.
 
 mod agreement;
+mod data;
 mod datalog;
 mod dice;
 mod functions;

@@ -1,14 +1,15 @@
 //! Hits and near misses of each pattern that a pass looks for.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use crate::data::{BOOLEAN, SEMIRINGS, Weights, graphs, numbers};
 use crate::dice::{Dice, for_all};
 use crate::text::{Folder, with_source};
 
-const CASES: u32 = 30;
+const CASES: u32 = 100;
+const NODES: [usize; 9] = [1, 3, 6, 9, 31, 32, 33, 40, 70];
 
 /// Every plan agrees on each program, and the pass makes its remark on at least a fifth of them.
 fn check_family(remark: &str, family: impl Fn(&mut Dice, &mut Folder) -> Sample) {
@@ -16,8 +17,9 @@ fn check_family(remark: &str, family: impl Fn(&mut Dice, &mut Folder) -> Sample)
     for_all(CASES, |dice| {
         let (context, mut folder) = (tl_dialect::context(), Folder::new());
         let Sample { text, ulps } = family(dice, &mut folder);
-        let check = || {
+        let mut check = || {
             let (case, _) = folder.compile(&context, &text, ulps)?;
+            let case = case.sampled(dice);
             case.check()?;
             programs.update(|count| count + 1);
             let fired = case.remarks()?.iter().any(|own| own.contains(remark));
@@ -36,77 +38,6 @@ struct Sample {
     ulps: f64,
 }
 
-/// A semiring with weights for which every sum is exact.
-#[derive(Clone, Copy)]
-struct Weights {
-    declarations: &'static str,
-    /// None for a Boolean relation.
-    values: &'static [f64],
-    /// What an array holds for an absent fact. Integers come only as text.
-    absent: Option<f64>,
-    /// Whether a cycle may keep a recursion from settling.
-    diverges: bool,
-}
-
-const BOOLEAN: Weights = Weights { declarations: "", values: &[], absent: Some(0.0), diverges: false };
-const MIN_PLUS: Weights = Weights {
-    declarations: "@semiring min-plus.",
-    values: &[0.0, 1.0, 2.0, 7.0],
-    absent: Some(f64::INFINITY),
-    diverges: false,
-};
-const MAX_MIN: Weights = Weights { declarations: "@semiring max-min.", absent: Some(f64::NEG_INFINITY), ..MIN_PLUS };
-const COUNTING: Weights =
-    Weights { declarations: "@semiring counting.", values: &[1.0, 1.0, 2.0], diverges: true, ..BOOLEAN };
-const SEMIRINGS: &[Weights] = &[
-    BOOLEAN,
-    BOOLEAN,
-    BOOLEAN,
-    BOOLEAN,
-    BOOLEAN,
-    BOOLEAN,
-    MIN_PLUS,
-    MIN_PLUS,
-    MAX_MIN,
-    Weights { values: &[], ..MIN_PLUS },
-    Weights { values: &[-1.0, 1.0, 3.0], diverges: true, ..MIN_PLUS },
-    Weights { declarations: "@semiring min-plus. @type i32.", values: &[1.0, 5.0, 2e9], absent: None, diverges: false },
-    Weights { declarations: "@semiring max-plus.", values: &[-2.0, -1.0, 1.0], diverges: true, ..MAX_MIN },
-    Weights { declarations: "@semiring max-product. @type f64.", values: &[0.5, 1.0], ..BOOLEAN },
-    Weights { declarations: "@semiring counting. @type i64.", absent: None, ..COUNTING },
-];
-
-/// Writes the graphs `E`, `B` and `C` and the set `N`, and gives the number of nodes.
-fn graphs(dice: &mut Dice, folder: &mut Folder, weights: Weights, text_percent: usize) -> usize {
-    // A recursion that does not settle takes 10,000 sweeps to say so.
-    let nodes = if weights.diverges { dice.within(2..=4) } else { dice.pick(&[3, 6, 9, 31, 32, 33, 40, 70, 1]) };
-    let acyclic = dice.chance(if weights.diverges { 70 } else { 20 });
-    for name in ["E", "B", "C"] {
-        let (count, as_text) =
-            (nodes * dice.pick(&[2, 2, 3, 1]) / 2, weights.absent.is_none() || dice.chance(text_percent));
-        let dice = &mut dice.fork();
-        let edges =
-            (0..count).map(|_| ([dice.below(nodes), dice.below(nodes)], dice.pick_any(weights.values.to_vec())));
-        let edges = edges.filter(|([from, to], _)| !acyclic || from < to).collect_vec();
-        let cells: HashMap<_, _> = edges.iter().map(|(edge, weight)| (&edge[..], *weight)).collect();
-        match weights.absent {
-            _ if as_text => {
-                let fields = |(edge, weight): &([usize; 2], Option<f64>)| {
-                    edge.iter().map(usize::to_string).chain(weight.map(|weight| weight.to_string())).collect()
-                };
-                folder.add_rows(name, edges.iter().map(fields));
-            }
-            Some(absent) if !weights.values.is_empty() => {
-                folder.add_array(name, &[nodes; 2], |at| cells.get(at).copied().flatten().unwrap_or(absent));
-            }
-            _ => folder.add_array(name, &[nodes; 2], |at| cells.contains_key(at)),
-        }
-    }
-    let (percent, dice) = (dice.pick(&[70, 10]), &mut dice.fork());
-    folder.add_array("N", &[nodes], |at| at[0] == 0 || dice.chance(percent));
-    nodes
-}
-
 /// One of the first list, or less often one of the second.
 fn near(dice: &mut Dice, hits: &[&str], misses: &[&str]) -> String {
     let options = if dice.chance(30) { misses } else { hits };
@@ -116,14 +47,17 @@ fn near(dice: &mut Dice, hits: &[&str], misses: &[&str]) -> String {
 /// Rules over the graphs, with their literals and themselves in any order.
 fn rules(dice: &mut Dice, folder: &mut Folder, rules: &str, queries: &str) -> Sample {
     let weights = dice.pick(SEMIRINGS);
-    let nodes = graphs(dice, folder, weights, 50);
+    // A recursion that does not settle takes 10,000 sweeps to say so.
+    let nodes = if weights.diverges { dice.within(2..=4) } else { dice.pick(&NODES) };
+    graphs(dice, folder, nodes, weights, 50);
     let sweeps = near(dice, &[""], &["", "", "@iterations 3.", "@max-iterations 3.", "@max-iterations 90."]);
+    let negation = if rules.contains("not N") { "@semiring boolean for N." } else { "" };
     let rules = rules.split_terminator('.').map(|rule| {
         let (head, body) = rule.split_once("<-").unwrap();
         format!("{} <- {}.", head.trim(), dice.shuffled(body.split(';').map(str::trim)).join(", "))
     });
     let rules = rules.collect_vec();
-    let text = format!("{} {sweeps}\n{}\n{queries}", weights.declarations, dice.shuffled(rules).join("\n"));
+    let text = format!("{} {sweeps} {negation}\n{}\n{queries}", weights.declarations, dice.shuffled(rules).join("\n"));
     let text = ['$', '&'].iter().fold(text, |text, &mark| text.replace(mark, &dice.below(nodes).to_string()));
     Sample { text: text + &format!("\n@size x = {nodes}."), ulps: 0.0 }
 }
@@ -219,12 +153,6 @@ fn bound_queries() {
     });
 }
 
-/// An array of whole numbers from -2 to 2, times `scale`.
-fn numbers(dice: &mut Dice, folder: &Folder, name: &str, shape: &[usize], scale: f32) {
-    let dice = &mut dice.fork();
-    folder.add_array(name, shape, |_| scale * (dice.below(5) as f32 - 2.0));
-}
-
 #[test]
 fn scans() {
     check_family("plan: scan", |dice, folder| {
@@ -267,7 +195,8 @@ fn sparse_joins() {
     check_family(", on tuples:", |dice, folder| {
         let weighted = dice.chance(25);
         let weights = if weighted { Weights { values: &[1.0, -2.0, 0.0], ..BOOLEAN } } else { BOOLEAN };
-        let (nodes, width) = (graphs(dice, folder, weights, 90), dice.pick(&[3, 1, 32, 33]));
+        let (nodes, width) = (dice.pick(&NODES), dice.pick(&[3, 1, 32, 33]));
+        graphs(dice, folder, nodes, weights, 90);
         numbers(dice, folder, "X", &[nodes, width], 1.0);
         numbers(dice, folder, "V", &[nodes], 1.0);
         let hits = [
@@ -307,5 +236,30 @@ fn sparse_joins() {
         ];
         let text = if weighted { dice.pick(&with_weights).into() } else { near(dice, &hits, &misses) };
         Sample { text: format!("{text}\n@size x = {nodes}."), ulps: 64.0 }
+    });
+}
+
+/// Some kernels are chosen only for hundreds of nodes.
+#[test]
+fn large_graphs() {
+    for_all(14, |dice| {
+        let (context, mut folder) = (tl_dialect::context(), Folder::new());
+        let weights = dice.pick_any(SEMIRINGS.iter().filter(|weights| !weights.diverges)).unwrap();
+        let nodes = dice.pick(&[200, 256, 257, 300]);
+        graphs(dice, &mut folder, nodes, *weights, 80);
+        let width = dice.pick(&[8, 33]);
+        numbers(dice, &folder, "X", &[nodes, width], 1.0);
+        let statements = dice.pick(&[
+            "P(x, y) <- E(x, y). P(x, z) <- P(x, y), E(y, z).",
+            "P(x, y) <- E(y, x). P(x, z) <- E(y, x), P(y, z).",
+            "P(x, y) <- B(x, y). P(x, z) <- E(x, y), P(y, z).",
+            "P(x, y) <- E(x, y). P(x, z) <- P(x, y), E(y, z). P(1, x)?",
+            "P(x) <- N(x). P(y) <- P(x), E(x, y).",
+            "P(x, y) <- B(x, y). P(x, y) <- E(u, x), P(u, v), E(v, y).",
+            "P(x, d) <- E(x, y), X[y, d] > 0.",
+            "Q(x, y) <- E(x, y). Y[x, d] = Q(y, x) X[y, d]. Z[x, d] max= X[y, d] where E(x, y). @type f32 for X.",
+        ]);
+        let text = format!("{}\n{statements}\n@size x = {nodes}.", weights.declarations);
+        folder.compile(&context, &text, 0.0).and_then(|(case, _)| case.check()).map_err(with_source(&text))
     });
 }

@@ -218,7 +218,7 @@ pub fn coordinates(writer: &mut Writer, count: usize, shape: &[usize], sorted: b
 }
 
 fn tuples(writer: &mut Writer, goal: &Goal) -> Option<Value> {
-    let (count, sorted) = (writer.dice.pick(&[3, 1, 8, 40, 100, 0]), goal.ty.rank() > 0 && writer.dice.chance(40));
+    let (count, sorted) = (writer.dice.pick(&[3, 1, 8, 40, 100, 300, 0]), goal.ty.rank() > 0 && writer.dice.chance(40));
     let (algebra, cells) = algebra(writer, goal, 1, if sorted { 1 } else { count })?;
     let mut operands = vec![coordinates(writer, count, &goal.ty.shape, sorted)];
     if !algebra.is_semiring() || writer.dice.chance(if goal.ty.element == Element::Bool { 20 } else { 70 }) {

@@ -23,28 +23,28 @@ fn programs_agree(cases: u32, is_wanted: fn(Element) -> bool) {
     for_all(cases, |dice| {
         let program = Writer::new(dice).program(&elements);
         let ulps = if program.text.contains(" log ") { ULPS } else { 0.0 };
-        Case::parse(&tl_dialect::context(), &program.text, program.inputs, ulps)?.check()
+        Case::parse(&tl_dialect::context(), &program.text, program.inputs, ulps)?.sampled(dice).check()
     });
 }
 
 #[test]
 fn relations() {
-    programs_agree(80, |element| element == Element::Bool);
+    programs_agree(300, |element| element == Element::Bool);
 }
 
 #[test]
 fn single_precision() {
-    programs_agree(60, |element| element == Element::F32);
+    programs_agree(200, |element| element == Element::F32);
 }
 
 #[test]
 fn integers() {
-    programs_agree(60, Element::is_integer);
+    programs_agree(200, Element::is_integer);
 }
 
 #[test]
 fn other_floats_and_complex_numbers() {
-    programs_agree(40, |element| element.precision().is_some() && element != Element::F32);
+    programs_agree(150, |element| element.precision().is_some() && element != Element::F32);
 }
 
 #[test]
