@@ -38,7 +38,7 @@ impl<'c> Case<'c> {
 
     /// Keeps most cases off PJRT, whose compiler takes twenty times as long as all else.
     pub fn sampled(self, dice: &mut Dice) -> Self {
-        Self { on_pjrt: dice.chance(20), ..self }
+        Self { on_pjrt: dice.chance(16), ..self }
     }
 
     pub fn interpret(&self) -> Result<Answer, String> {
@@ -93,7 +93,14 @@ impl<'c> Case<'c> {
             ("--target cpu", CompileOptions { target: Some(Target::Cpu), ..default() }),
             ("--target gpu", CompileOptions { target: Some(Target::Gpu), ..default() }),
         ];
-        plans.iter().try_for_each(|(flags, options)| {
+        let lowered = |(_, options): &&(_, CompileOptions)| {
+            let (mut module, mut lowering) = (tl_dialect::clone_module(&self.module), tl_passes::Options::default());
+            (lowering.target, lowering.optimize) = (options.target.unwrap_or_default(), options.optimize);
+            tl_passes::lower(self.context, &mut module, &lowering).ok();
+            (options.pack_signature, tl_dialect::to_text(&module, false))
+        };
+        // The two targets often choose the same plan.
+        plans.iter().unique_by(lowered).try_for_each(|(flags, options)| {
             let answer = self.answer(&self.module, &PJRT, options);
             let verdict = answer.and_then(|answer| self.compare(expected, &answer, options.optimize));
             verdict.map_err(|fault| format!("with {flags}: {fault}"))

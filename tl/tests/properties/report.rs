@@ -21,6 +21,7 @@ pub fn slices<'c>(case: &Case<'c>) -> impl Iterator<Item = Case<'c>> {
         let flags = main.body().ops().into_iter().flat_map(|op| match OpKind::of(op) {
             Some(OpKind::Fixpoint(fixpoint)) => fixpoint.flags(),
             Some(OpKind::Closure(closure)) => vec![closure.settled()],
+            Some(OpKind::Propagate(propagation)) => vec![propagation.settled()],
             _ => Vec::new(),
         });
         main.finish(&[], &named(results), &named(flags.collect()));

@@ -16,6 +16,7 @@ pub const RULES: &[(usize, Rule)] = &[
     (4, tuples),
     (1, scatter),
     (2, closure),
+    (2, propagate),
     (1, identity),
 ];
 
@@ -241,21 +242,44 @@ fn scatter(writer: &mut Writer, goal: &Goal) -> Option<Value> {
     Some(writer.op(&goal.ty, format!("scatter {algebra} {rows} at {at} : {}, {} ->", rows.ty, at.ty)))
 }
 
-fn closure(writer: &mut Writer, goal: &Goal) -> Option<Value> {
+/// An algebra, and the cells of its edges, for the paths among some nodes. Where no flag can be checked they settle.
+fn paths(writer: &mut Writer, goal: &Goal, nodes: usize) -> Option<(Named, Cells)> {
     use Algebra::*;
-    let &[.., size, columns] = &goal.ty.shape[..] else { return None };
-    let (algebra, cells) = algebra(writer, goal, 2 * size + 2, 1).filter(|_| size == columns)?;
+    let (algebra, cells) = algebra(writer, goal, 2 * nodes + 2, 1)?;
+    // The sweeps of a cycle that improves take long to give up.
+    let may_fail = writer.checks.is_some() && nodes <= 8;
     let cells = match algebra {
         Named::BuiltIn(Boolean | MaxMin) | Named::Defined("dual" | "widest") => cells,
-        Named::BuiltIn(MinPlus) if writer.checks.is_none() || writer.dice.chance(70) => {
-            Cells { negative: false, ..cells }
-        }
-        Named::BuiltIn(MinPlus | MaxPlus | MaxProduct) | Named::Defined("matrices") if writer.checks.is_some() => cells,
+        Named::BuiltIn(MinPlus) if !may_fail || writer.dice.chance(70) => Cells { negative: false, ..cells },
+        Named::BuiltIn(MinPlus | MaxPlus | MaxProduct) | Named::Defined("matrices") if may_fail => cells,
         _ => return None,
     };
-    let input = writer.value(&goal.operand(goal.ty.clone(), cells));
-    let (paths, flag) = (writer.fresh(&goal.ty), writer.fresh(&TensorType::scalar(Element::Bool)));
-    writer.line(format!("{paths}, {flag} = tl.closure {algebra} {input} : {}, {}", paths.ty, flag.ty));
+    Some((algebra, cells))
+}
+
+/// Writes an op that gives the goal and a flag, given all of it but the flag's type at its end.
+fn flagged(writer: &mut Writer, goal: &Goal, op: String) -> Value {
+    let (result, flag) = (writer.fresh(&goal.ty), writer.fresh(&TensorType::scalar(Element::Bool)));
+    writer.line(format!("{result}, {flag} = tl.{op} {}", flag.ty));
     writer.checks.iter_mut().for_each(|checks| checks.push(flag.clone()));
-    Some(paths)
+    result
+}
+
+fn closure(writer: &mut Writer, goal: &Goal) -> Option<Value> {
+    let &[.., size, columns] = &goal.ty.shape[..] else { return None };
+    let (algebra, cells) = paths(writer, goal, size).filter(|_| size == columns)?;
+    let input = writer.value(&goal.operand(goal.ty.clone(), cells));
+    Some(flagged(writer, goal, format!("closure {algebra} {input} : {},", goal.ty)))
+}
+
+fn propagate(writer: &mut Writer, goal: &Goal) -> Option<Value> {
+    let &[nodes] = &goal.ty.shape[..] else { return None };
+    let ((algebra, cells), count) = (paths(writer, goal, nodes)?, nodes * writer.dice.within(0..=3));
+    let mut operands =
+        vec![writer.value(&goal.operand(goal.ty.clone(), cells)), coordinates(writer, count, &[nodes; 2], false)];
+    if writer.dice.chance(70) {
+        operands.push(writer.value(&goal.operand(TensorType::new([count], goal.ty.element), cells)));
+    }
+    let (start, edges) = (&operands[0], operands[1..].iter().join(", "));
+    Some(flagged(writer, goal, format!("propagate {algebra} {start} along {edges} : {} ->", types(&operands))))
 }

@@ -55,7 +55,7 @@ fn the_programs_have_every_op_in_every_algebra() {
     let seen: HashSet<_> = words.flat_map(|(op, next)| [(op, ""), (op, next)]).collect();
 
     let plain = "one closure gather distinct nonlinearity not arithmetic compare select convert constant iota \
-                 reshape concat pack unpack map reduce fixpoint";
+                 reshape concat pack unpack map reduce fixpoint scan propagate";
     let algebras = Algebra::BUILT_IN.iter().map(Algebra::to_string).chain(["@gf2", "@matrices"].map(String::from));
     let algebraic = iproduct!("zero add join project contract read write tuples scatter".split(' '), algebras);
     for (op, algebra) in plain.split(' ').map(|op| (op, String::new())).chain(algebraic) {

@@ -7,7 +7,7 @@ use super::algebraic::Indices;
 use super::cells::{Cells, Named};
 use super::writer::{Goal, Rule, Value, Writer, types};
 
-pub const RULES: &[(usize, Rule)] = &[(1, map), (2, reduce), (5, fixpoint)];
+pub const RULES: &[(usize, Rule)] = &[(1, map), (2, reduce), (5, fixpoint), (2, scan)];
 
 /// The other scalar ops are left to the tables of `functions`.
 fn map(writer: &mut Writer, goal: &Goal) -> Option<Value> {
@@ -89,4 +89,25 @@ fn fixpoint(writer: &mut Writer, goal: &Goal) -> Option<Value> {
     writer.checks = checks.map(|checks| [checks, flags].concat());
     writer.scope.extend(results.iter().cloned().zip(goals.iter().map(|goal| goal.cells)).skip(1));
     Some(results[0].clone())
+}
+
+fn scan(writer: &mut Writer, goal: &Goal) -> Option<Value> {
+    let row = goal.operand(TensorType::new(goal.ty.shape.get(1..)?, goal.ty.element), goal.cells.exact());
+    let operands = [writer.value(&row), writer.value(&Goal { ty: goal.ty.clone(), ..row.clone() })];
+    let (result, carried, given) = (writer.fresh(&goal.ty), writer.fresh(&row.ty), writer.fresh(&row.ty));
+    let (direction, names) = (writer.dice.pick(&["", "backward"]), operands.iter().join(", "));
+    writer.line(format!(
+        "{result} = tl.scan {direction} carrying 1 of {names} : {} -> {} {{",
+        types(&operands),
+        goal.ty
+    ));
+    writer.line(format!("^bb0({carried}: {ty}, {given}: {ty}):", ty = row.ty));
+
+    let (outside, checks) = (writer.scope.len(), writer.checks.take());
+    writer.scope.extend([carried, given].into_iter().cycle().take(8).map(|value| (value, row.cells)));
+    let yielded = [(); 2].map(|()| writer.value(&row));
+    writer.line(format!("tl.yield {} : {}\n}}", yielded.iter().format(", "), types(&yielded)));
+    writer.scope.truncate(outside);
+    writer.checks = checks;
+    Some(result)
 }

@@ -145,6 +145,8 @@ impl<'d> Writer<'d> {
     /// Writes an op of one result, given all of it but the result's type at its end.
     pub fn op(&mut self, ty: &TensorType, op: String) -> Value {
         let value = self.fresh(ty);
+        let form = self.dice.chance(3).then(|| format!(" {{tl.form = \"{}\"}}", self.dice.pick(&["packed", "dense"])));
+        let op = op.replacen(" :", &(form.unwrap_or_default() + " :"), 1);
         self.line(format!("{value} = tl.{op} {ty}"));
         value
     }
