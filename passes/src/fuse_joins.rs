@@ -87,8 +87,12 @@ impl<'c> Contraction<'c> {
         let algebra = self.algebra;
         let same = inner.algebra() == algebra && inner.addition() == algebra && self.addition == algebra;
         let regroups = same && algebra.is_semiring() && algebra.has(Law::Distributive) && algebra.has(Law::Commutative);
-        let is_conjunction =
-            inner.algebra() == Algebra::Boolean && inner.addition() == Algebra::Boolean && is_join(inner);
+        // A user's semiring over `i1` has no masks, and its product need not be "and".
+        let takes_masks = algebra == Algebra::Boolean || !algebra.accepts(Element::Bool) || !algebra.is_semiring();
+        let is_conjunction = takes_masks
+            && inner.algebra() == Algebra::Boolean
+            && inner.addition() == Algebra::Boolean
+            && is_join(inner);
         // A named result is a relation of the program, which `tl explain` and the errors speak of.
         (regroups || is_conjunction)
             && name_in(inner.op().location()).is_none()
