@@ -11,7 +11,7 @@ use num_complex::Complex64;
 use tl::{CompileOptions, Engine, Target};
 use tl_dialect::{Diagnostics, FixpointOp, Literal, Op, Scalar};
 
-use crate::dice::{Dice, Verdict};
+use crate::dice::{Dice, Verdict, setting};
 use crate::report;
 
 static PJRT: LazyLock<Engine> = LazyLock::new(|| Engine::pjrt(None).expect("`make setup` installs the plugin"));
@@ -38,7 +38,7 @@ impl<'c> Case<'c> {
 
     /// Keeps most cases off PJRT, whose compiler takes twenty times as long as all else.
     pub fn sampled(self, dice: &mut Dice) -> Self {
-        Self { on_pjrt: dice.chance(16), ..self }
+        Self { on_pjrt: dice.chance(setting("TL_TEST_PJRT_PERCENT", 16) as usize), ..self }
     }
 
     pub fn interpret(&self) -> Result<Answer, String> {

@@ -1,7 +1,7 @@
 //! Random programs, on which every engine and every plan must agree.
 //!
 //! The cases are the same in each run. For others set `TL_TEST_SEED` to a number, and for more set
-//! `TL_TEST_SCALE` to a factor.
+//! `TL_TEST_SCALE` to a factor. `TL_TEST_PJRT_PERCENT` is the share of them that also run on PJRT.
 
 mod agreement;
 mod data;
