@@ -90,6 +90,7 @@ impl Engine {
         let CompileOptions { target, optimize, pack_signature, .. } = *options;
         let target = target.map_or_else(|| self.target(), Ok)?;
         tl_passes::lower(context, &mut module, &tl_passes::Options { target, optimize, pack_signature })?;
+        memory::admit_addresses(&module)?;
 
         // By default XLA's CPU back end lets `maximum` and `minimum` drop a NaN, against StableHLO's spec.
         let exact = tl_runtime::CompileOptions::default()

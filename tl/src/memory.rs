@@ -96,6 +96,19 @@ fn built<'c>(module: &Module<'c>) -> impl Iterator<Item = Op<'c>> {
     Op::of_module(module).descendants().into_iter().filter(|op| !["tl.join", "tl.tuples"].contains(&op.name()))
 }
 
+/// Refuses a tensor whose size nearly overflows, as one of another dialect's may. XLA would abort on it.
+pub(crate) fn admit_addresses(lowered: &Module) -> Result<()> {
+    const LARGEST: f64 = (1u64 << 60) as f64;
+    let mut results = built(lowered).flat_map(Op::results);
+    results.try_for_each(|result| match TensorType::from_mlir(result.mlir_type()) {
+        Some(ty) if cells(&ty) * ty.element.bytes() as f64 > LARGEST => {
+            let message = format!("a {ty} is too large to address");
+            Err(Error::TooLarge(located(Place::of(result.location()).as_ref(), &message)))
+        }
+        _ => Ok(()),
+    })
+}
+
 /// What the interpreter takes at least: it keeps every tensor, with a `Scalar` for each cell.
 pub(crate) fn interpreted_bytes(module: &Module, signature: &Signature) -> f64 {
     let made = built(module).flat_map(Op::results).filter_map(|result| TensorType::from_mlir(result.mlir_type()));

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::Result;
 use crate::error::FileContext;
+use crate::{Error, Result};
 
 /// A file that is written but still hidden. Dropping it removes it.
 pub(crate) struct Staged {
@@ -24,7 +24,11 @@ impl Staged {
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder_of(path));
         // The error's own text would name the hidden file.
-        let (file, hidden) = created.map_err(|error| io::Error::from(error.kind())).in_file(path)?.into_parts();
+        let refuse = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => Error::in_file(path, "its folder does not exist"),
+            kind => Error::in_file(path, kind.to_string()),
+        };
+        let (file, hidden) = created.map_err(refuse)?.into_parts();
         let mut out = BufWriter::with_capacity(1 << 16, file);
         fill(&mut out).and_then(|()| out.flush()).in_file(path)?;
         Ok(Self { hidden, path: path.into() })

@@ -209,6 +209,9 @@ impl<'a> Reader<'a> {
         if found == width || width == 0 && row.fields().eq([super::EMPTY_TUPLE.as_bytes()]) {
             return Ok(());
         }
+        if row.fields().any(|field| str::from_utf8(field).is_err()) {
+            return Err(Error::at_line(self.path, row.line, super::NOT_UTF8));
+        }
         let expected = match element {
             Element::Bool if rank == 0 => format!("'{name}' has no columns, and its one fact is written `()`"),
             Element::Bool => format!("'{name}' has {rank}"),

@@ -53,6 +53,12 @@ fn a_write_that_fails_leaves_the_old_results() {
 }
 
 #[test]
+fn a_file_in_no_folder_is_refused() {
+    let refusal = graph().tl("compile p.tl -F in -o none/p.mlir").refused();
+    assert_snapshot!(refusal, @"error: none/p.mlir: its folder does not exist");
+}
+
+#[test]
 fn a_named_link_is_written_through() {
     let folder = graph().with("real.json", "");
     symlink("real.json", folder.path("link.json")).unwrap();

@@ -101,6 +101,18 @@ fn a_relation_too_large_is_named_though_it_is_no_result() {
 }
 
 #[test]
+fn a_foreign_tensor_whose_size_overflows() {
+    let module = r#"func.func @main() {
+  %0 = "stablehlo.iota"() {iota_dimension = 0} : () -> tensor<2000000000x2000000000x2000000000xf32>
+  return
+}"#;
+    assert_snapshot!(
+        Folder::new().with("p.mlir", module).tl("run p.mlir").refused(),
+        @"error: p.mlir:2:8: a tensor<2000000000x2000000000x2000000000xf32> is too large to address"
+    );
+}
+
+#[test]
 fn a_wrong_command_line_exits_with_two() {
     let wrong =
         ["", "run", "run p.tl -i Edge", "run p.tl --repeat 0", "run p.tl --format npy", "run p.tl --semiring x"];
