@@ -44,7 +44,7 @@ class Engine:
 def tl_command(
     start: Command, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None
 ) -> Command:
-    command = [*start, folder / "program.tl", "-F", folder, *workload.options, "--no-cache"]
+    command = [*start, folder / "program.tl", "-F", folder, *workload.options]
     command += ["--query", f"{workload.answer.name}?", "--repeat", str(runs), "--stats", stats]
     return command + (["-D", answer.parent, "--format", workload.answer.format] if answer else ["--count"])
 
