@@ -74,9 +74,20 @@ impl<'c> Rows<'c> {
                 if first == number { (Comparison::Lt, size()) } else { (Comparison::Eq, column(first)) };
             builder.compare(comparison, column(number), other)
         });
-        let factors =
-            conditions.chain(self.tuples.values()).map(|factor| Indexed::new(factor, [self.row])).collect_vec();
-        Indexed::new(builder.contract(self.tuples.algebra(), ty.element, &factors, &[self.row]).result(), [self.row])
+        let algebra = self.tuples.algebra();
+        let product = |algebra, factors: Vec<Value<'c>>| {
+            let factors = factors.into_iter().map(|factor| Indexed::new(factor, [self.row])).collect_vec();
+            builder.contract(algebra, ty.element, &factors, &[self.row]).result()
+        };
+        let weights = if ty.element == Element::Bool && algebra != Algebra::Boolean {
+            // In another algebra over `i1` the conditions would be values, and not masks.
+            let is_kept = product(Algebra::Boolean, conditions.collect());
+            let values = self.tuples.values().unwrap_or_else(|| builder.one(algebra, &is_kept.ty()));
+            builder.select(is_kept, values, builder.zero(algebra, &is_kept.ty()))
+        } else {
+            product(algebra, conditions.chain(self.tuples.values()).collect())
+        };
+        Indexed::new(weights, [self.row])
     }
 
     fn coordinates_of(&self, indices: &[Index<'c>]) -> Value<'c> {
