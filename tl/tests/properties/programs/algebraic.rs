@@ -20,17 +20,19 @@ pub const RULES: &[(usize, Rule)] = &[
     (1, identity),
 ];
 
-const MAX_POINTS: usize = 40_000;
+pub const MAX_POINTS: usize = 40_000;
 
 /// An algebra, and the cells of its operands, for a sum of products that meets the goal.
 fn algebra(writer: &mut Writer, goal: &Goal, factors: usize, terms: usize) -> Option<(Named, Cells)> {
     let element = goal.ty.element;
     let able = Named::over(element).filter(|algebra| algebra.is_semiring() || (factors == 1));
-    let choices = able.filter_map(|algebra| Some((algebra, goal.cells.operands(algebra, element, factors, terms)?)));
+    let choices = able.filter_map(|algebra| {
+        Some((algebra, Cells { reader: Some(algebra), ..goal.cells.operands(algebra, element, factors, terms)? }))
+    });
     // Passes combine the ops of one algebra, so that of the reader is preferred.
     let weight = |algebra| match algebra {
         Named::BuiltIn(Algebra::Boolean) => 8,
-        Named::BuiltIn(algebra) if algebra.zero(element) == goal.cells.zero => 5,
+        _ if Some(algebra) == goal.cells.reader => 8,
         _ => 1,
     };
     writer.dice.pick_any(choices.flat_map(|choice| std::iter::repeat_n(choice, weight(choice.0))))
@@ -99,7 +101,7 @@ impl Indices {
     }
 }
 
-fn list(indices: &[usize]) -> String {
+pub fn list(indices: &[usize]) -> String {
     format!("[{}]", indices.iter().map(|index| format!("k{index}")).format(", "))
 }
 
@@ -218,7 +220,7 @@ pub fn coordinates(writer: &mut Writer, count: usize, shape: &[usize], sorted: b
     }
 }
 
-fn tuples(writer: &mut Writer, goal: &Goal) -> Option<Value> {
+pub fn tuples(writer: &mut Writer, goal: &Goal) -> Option<Value> {
     let (count, sorted) = (writer.dice.pick(&[3, 1, 8, 40, 100, 300, 0]), goal.ty.rank() > 0 && writer.dice.chance(40));
     let (algebra, cells) = algebra(writer, goal, 1, if sorted { 1 } else { count })?;
     let mut operands = vec![coordinates(writer, count, &goal.ty.shape, sorted)];
@@ -243,7 +245,7 @@ fn scatter(writer: &mut Writer, goal: &Goal) -> Option<Value> {
 }
 
 /// An algebra, and the cells of its edges, for the paths among some nodes. Where no flag can be checked they settle.
-fn paths(writer: &mut Writer, goal: &Goal, nodes: usize) -> Option<(Named, Cells)> {
+pub fn paths(writer: &mut Writer, goal: &Goal, nodes: usize) -> Option<(Named, Cells)> {
     use Algebra::*;
     let (algebra, cells) = algebra(writer, goal, 2 * nodes + 2, 1)?;
     // The sweeps of a cycle that improves take long to give up.
@@ -251,7 +253,8 @@ fn paths(writer: &mut Writer, goal: &Goal, nodes: usize) -> Option<(Named, Cells
     let cells = match algebra {
         Named::BuiltIn(Boolean | MaxMin) | Named::Defined("dual" | "widest") => cells,
         Named::BuiltIn(MinPlus) if !may_fail || writer.dice.chance(70) => Cells { negative: false, ..cells },
-        Named::BuiltIn(MinPlus | MaxPlus | MaxProduct) | Named::Defined("matrices") if may_fail => cells,
+        Named::BuiltIn(MinPlus | MaxPlus | MaxProduct) if may_fail => cells,
+        Named::Defined("matrices") if writer.checks.is_some() => cells,
         _ => return None,
     };
     Some((algebra, cells))

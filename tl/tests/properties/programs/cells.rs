@@ -15,7 +15,10 @@ pub struct Cells {
     pub extreme: bool,
     /// One more value, which is frequent: the zero of the algebra that reads the cells.
     pub zero: Option<Scalar>,
+    /// Whether a float may be off in its last places.
     pub rounded: bool,
+    /// The algebra of the op that takes the cells. It allows or forbids nothing.
+    pub reader: Option<Named>,
 }
 
 /// A `tl.semiring` of `definitions.mlir`, or a built-in algebra.
@@ -58,7 +61,7 @@ impl Cells {
     pub fn any(element: Element) -> Self {
         let greatest = element.range().map(|(_, greatest)| greatest.min(1 << 52) as f64);
         let bound = element.precision().map(|bits| 2_f64.powi(bits as i32 - 1)).or(greatest).unwrap_or(1.0);
-        Self { bound, negative: true, extreme: !element.is_complex(), zero: None, rounded: false }
+        Self { bound, negative: true, extreme: !element.is_complex(), zero: None, rounded: false, reader: None }
     }
 
     pub fn exact(self) -> Self {

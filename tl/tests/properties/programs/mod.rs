@@ -3,6 +3,7 @@
 mod algebraic;
 mod cells;
 mod cellwise;
+mod recursion;
 mod regions;
 mod writer;
 
@@ -40,6 +41,12 @@ fn single_precision() {
 #[test]
 fn integers() {
     programs_agree(200, Element::is_integer);
+}
+
+/// The element type of a semiring that does not commute.
+#[test]
+fn matrices() {
+    programs_agree(60, |element| element == Element::I16);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tl_dialect::{Element, Literal, TensorType};
 
 use super::cells::Cells;
-use super::{algebraic, cellwise, regions};
+use super::{algebraic, cellwise, recursion, regions};
 use crate::dice::Dice;
 
 /// Around the edges of a word of packed bits, and of the tiles of a kernel.
@@ -113,7 +113,7 @@ impl<'d> Writer<'d> {
     }
 
     fn computed(&mut self, goal: &Goal) -> Value {
-        let rules = [algebraic::RULES, cellwise::RULES, regions::RULES].concat();
+        let rules = [algebraic::RULES, cellwise::RULES, recursion::RULES, regions::RULES].concat();
         let rules = rules.into_iter().flat_map(|(weight, rule)| std::iter::repeat_n(rule, weight));
         let value = self.dice.shuffled(rules).into_iter().find_map(|rule| rule(self, goal));
         let value = value.expect("a constant meets any goal");
