@@ -32,10 +32,18 @@ func.func @a_maximum_of_signed_products_stays_whole(%a: !matrix, %b: !matrix, %v
   return %r : !vector
 }
 
-// Two masks must count their witnesses, and the zero of a mask must annihilate infinity.
+// A mask must count its witnesses, and its zero must annihilate infinity.
 // CHECK-LABEL: @masks_in_a_sum
-// CHECK-NEXT: tl.contract counting %arg0[i, j], %arg0[j, k] -> [k] : {{.*}} -> tensor<2xf32>
+// CHECK-NEXT: tl.contract counting %arg0[i, j] -> [j] : tensor<2x2xi1> -> tensor<2xf32>
 func.func @masks_in_a_sum(%e: tensor<2x2xi1>, %x: tensor<2x1000xf32>) -> !vector {
   %r = tl.contract real %e[i, j], %e[j, k], %x[k, f] -> [f] : tensor<2x2xi1>, tensor<2x2xi1>, tensor<2x1000xf32> -> !vector
+  return %r : !vector
+}
+
+// CHECK-LABEL: @an_index_of_one_operand_is_summed_first
+// CHECK-DAG: tl.contract min_plus %arg0[i, j] -> [i]
+// CHECK-DAG: tl.contract min_plus %arg0[k, l] -> []
+func.func @an_index_of_one_operand_is_summed_first(%m: !matrix) -> !vector {
+  %r = tl.contract min_plus %m[i, j], %m[k, l] -> [i] : !matrix, !matrix -> !vector
   return %r : !vector
 }

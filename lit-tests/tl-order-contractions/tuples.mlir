@@ -54,3 +54,12 @@ func.func @nearly_full_tuples_become_a_matrix(%pairs: !pairs, %x: tensor<80x512x
   %sum = tl.contract real %edge[i, j], %x[j, f] -> [i, f] : tensor<80x80xf32>, tensor<80x512xf32> -> tensor<80x512xf32>
   return %sum : tensor<80x512xf32>
 }
+
+// CHECK-LABEL: @walks_of_two_edges
+// CHECK: %[[DEGREE:.*]] = tl.scatter counting {{.*}} -> tensor<1000000xf32>
+// CHECK: tl.gather %[[DEGREE]]
+func.func @walks_of_two_edges(%pairs: !pairs) -> !nodes {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %walks = tl.contract counting %edge[x, y], %edge[y, z] -> [x] : !graph, !graph -> !nodes
+  return %walks : !nodes
+}

@@ -77,7 +77,7 @@ fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
     let algebra = op.multiplication();
     let tuples = operands.iter().map(|operand| usable_tuples(operand, algebra, element)).collect_vec();
     let counts = tuples.iter().map(|tuples| tuples.map(|tuples| tuples.coordinates().shape()[0])).collect();
-    let plan = Search::new(&operands, counts, &kept, Prices::new(settings.target, algebra, element)).best();
+    let plan = Search::new(&operands, counts, &kept, algebra, Prices::new(settings.target, algebra, element)).best();
 
     let shown = describe(&plan, &operands);
     if plan.work > 0.0 {
@@ -90,7 +90,11 @@ fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
             format_args!("{:.1e} operations on cells; the largest tensor takes {peak}", plan.work),
         );
     }
-    let is_as_written = operands.len() <= 2 && !matches!(plan.step, Step::Scatter(_));
+    let is_as_written = match &plan.step {
+        Step::Operand(_) => true,
+        Step::Pair(a, b) => [a, b].iter().all(|part| matches!(part.step, Step::Operand(_))),
+        Step::Sum(_) => false,
+    };
     (!is_as_written).then(|| {
         let builder = nameless_before(op.op());
         let row = fresh(builder.interner(), "row", &indices_of(&operands));
@@ -112,7 +116,7 @@ fn describe(plan: &Plan, operands: &[Indexed]) -> String {
             format!("{prefix}{}[{}]", name_in(value.location()).unwrap_or_default(), indices.join(", "))
         }
         Step::Pair(a, b) => format!("({} * {})", describe(a, operands), describe(b, operands)),
-        Step::Scatter(rows) => describe(rows, operands),
+        Step::Sum(rows) => describe(rows, operands),
     }
 }
 
@@ -149,7 +153,8 @@ impl<'c> Emitter<'c> {
                 });
                 self.contract(&factors, [vec![rows.row], without(&indices, &rows.indices())].concat())
             }
-            (Step::Scatter(part), _) => {
+            (Step::Sum(part), _) if part.on_rows_of.is_none() => self.contract(&[self.emit(part, preferred)], indices),
+            (Step::Sum(part), _) => {
                 let mut terms = self.emit(part, preferred);
                 if self.is_mask(&terms) && !self.algebra.has(Law::Idempotent) {
                     terms.value =
@@ -165,7 +170,7 @@ impl<'c> Emitter<'c> {
         operand.value.element() != self.element
     }
 
-    fn contract(&self, factors: &[Indexed<'c>; 2], kept: Vec<Index<'c>>) -> Indexed<'c> {
+    fn contract(&self, factors: &[Indexed<'c>], kept: Vec<Index<'c>>) -> Indexed<'c> {
         let need_not_count = self.algebra.has(Law::Idempotent) || kept.len() == indices_of(factors).len();
         let stays_mask = need_not_count && factors.iter().all(|factor| self.is_mask(factor));
         let (algebra, element) =

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::{Itertools, iproduct};
-use tl_dialect::{Index, Indexed};
+use tl_dialect::{Algebra, Index, Indexed, Law};
 
 use crate::cost::Prices;
 use crate::indices::{among, indices_of, without};
@@ -18,8 +18,8 @@ const GREEDY_WINDOW: usize = 12;
 pub enum Step<'c> {
     Operand(usize),
     Pair(Rc<Plan<'c>>, Rc<Plan<'c>>),
-    /// Leaves the rows of the tuples.
-    Scatter(Rc<Plan<'c>>),
+    /// Adds up what nothing else needs: the rows of tuples, or the indices that only one operand has.
+    Sum(Rc<Plan<'c>>),
 }
 
 /// A way to compute the contraction of some of the operands.
@@ -49,16 +49,24 @@ pub struct Search<'c> {
     sizes: HashMap<Index<'c>, f64>,
     /// How many operands have each index, with the result counted as one.
     uses: HashMap<Index<'c>, usize>,
+    /// Whether an operand can be summed on its own even if it is a mask.
+    sums_masks: bool,
     prices: Prices,
 }
 
 impl<'c> Search<'c> {
-    pub fn new(operands: &[Indexed<'c>], rows: Vec<Option<usize>>, kept: &[Index<'c>], prices: Prices) -> Self {
+    pub fn new(
+        operands: &[Indexed<'c>],
+        rows: Vec<Option<usize>>,
+        kept: &[Index<'c>],
+        algebra: Algebra,
+        prices: Prices,
+    ) -> Self {
         let sizes = operands.iter().flat_map(|operand| operand.indices.iter().copied().zip(operand.value.shape()));
         let sizes = sizes.map(|(index, size)| (index, size as f64)).collect();
         let operands = operands.iter().map(|operand| indices_of(std::slice::from_ref(operand))).collect_vec();
         let uses = operands.iter().flatten().chain(kept).copied().counts();
-        Self { operands, rows, sizes, uses, prices }
+        Self { operands, rows, sizes, uses, sums_masks: algebra.is_semiring() || algebra.has(Law::Idempotent), prices }
     }
 
     pub fn best(&self) -> Rc<Plan<'c>> {
@@ -109,12 +117,15 @@ impl<'c> Search<'c> {
                 uses,
             }
         };
-        let Some(rows) = self.rows[operand] else { return vec![plan(None, 0.0).into()] };
-        let densely = self.prices.scatter(rows as f64, 1.0) + self.prices.stream(self.cells(indices));
-        let on_rows = Rc::new(plan(Some(operand), 0.0));
-        match self.operands.len() {
-            1 => self.cheapest([plan(None, densely), self.scatter(&on_rows)]),
-            _ => vec![plan(None, densely).into(), on_rows],
+        let filling = |rows| self.prices.scatter(rows as f64, 1.0) + self.prices.stream(self.cells(indices));
+        let dense = plan(None, self.rows[operand].map_or(0.0, filling));
+        let on_rows = self.rows[operand].map(|_| plan(Some(operand), 0.0));
+        if self.operands.len() == 1 {
+            self.cheapest([dense].into_iter().chain(on_rows))
+        } else if self.sums_masks && indices.iter().any(|index| self.uses[index] == 1) {
+            self.cheapest([self.sum(&dense.into())].into_iter().chain(on_rows))
+        } else {
+            [dense].into_iter().chain(on_rows).map(Rc::new).collect()
         }
     }
 
@@ -130,8 +141,7 @@ impl<'c> Search<'c> {
             None => best.push(plan.into()),
         };
         plans.into_iter().for_each(|plan| consider(&mut best, plan));
-        let scattered =
-            best.iter().filter(|plan| plan.on_rows_of.is_some()).map(|plan| self.scatter(plan)).collect_vec();
+        let scattered = best.iter().filter(|plan| plan.on_rows_of.is_some()).map(|plan| self.sum(plan)).collect_vec();
         scattered.into_iter().for_each(|plan| consider(&mut best, plan));
         best
     }
@@ -172,28 +182,21 @@ impl<'c> Search<'c> {
         }
     }
 
-    fn scatter(&self, plan: &Rc<Plan<'c>>) -> Plan<'c> {
+    fn sum(&self, plan: &Rc<Plan<'c>>) -> Plan<'c> {
+        let needed = plan.indices.iter().copied().zip(plan.uses.iter().copied());
+        let (indices, uses): (Vec<_>, _) = needed.filter(|&(index, uses)| uses < self.uses[index]).unzip();
         let (rows, bound) = self.rows_of(plan.on_rows_of);
-        let needed = plan
-            .indices
-            .iter()
-            .copied()
-            .zip(plan.uses.iter().copied())
-            .filter(|&(index, uses)| uses < self.uses[index]);
-        let (indices, uses): (Vec<_>, _) = needed.unzip();
-        let (width, cells) = (self.cells(&without(&indices, bound)), self.cells(&indices));
-        // A final result with just the tuples' own indices is tuples again, and is not built.
-        let stays_tuples = indices.len() == bound.len()
-            && without(bound, &indices).is_empty()
-            && plan.operand_count == self.operands.len();
-        let (time, peak) = if stays_tuples {
-            (0.0, 0.0)
-        } else {
-            (self.prices.scatter(rows, width) + self.prices.stream(cells), cells)
+        let (width, cells) = (self.cells(&without(&plan.indices, bound)), self.cells(&indices));
+        let is_final = plan.operand_count == self.operands.len();
+        let (time, peak) = match plan.on_rows_of {
+            None => (self.prices.stream(width), cells),
+            // A final result with just the tuples' own indices is tuples again, and is not built.
+            Some(_) if is_final && indices.iter().sorted().eq(bound.iter().sorted()) => (0.0, 0.0),
+            Some(_) => (self.prices.scatter(rows, width) + self.prices.stream(cells), cells),
         };
         let (time, work, peak) = (plan.time + time, plan.work + rows * width, plan.peak.max(peak));
         Plan {
-            step: Step::Scatter(plan.clone()),
+            step: Step::Sum(plan.clone()),
             indices,
             on_rows_of: None,
             time,
