@@ -10,8 +10,11 @@ use crate::algebra::Operations;
 use crate::number::{complex, same};
 use crate::tensor::Tensor;
 
-/// How many tolerances the largest change of a quiet sweep may come to.
+/// How many machine epsilons of the largest cell the step of a quiet sweep may come to.
 const QUIET_FACTOR: f64 = 16.0;
+
+/// How many of its largest steps a run of quiet sweeps may stray from its start.
+const DRIFT_FACTOR: f64 = 8.0;
 
 type States = Vec<Rc<Tensor>>;
 
@@ -37,6 +40,7 @@ fn settle<E>(
     let growth_is_free = op.limit().is_none() && states.iter().all(|state| state.ty().element == Element::Bool);
     let (cap, patience) = (op.cap(), op.patience());
     let (mut counted, mut quiet) = (0, 0);
+    let (mut anchors, mut largest_steps) = (states.clone(), vec![0.0; states.len()]);
     let unchanged = loop {
         let before = states.clone();
         states = sweep(states)?;
@@ -44,7 +48,12 @@ fn settle<E>(
             .map(|(old, new, &tolerance)| Change { old: old.cells(), new: new.cells(), tolerance })
             .collect_vec();
         counted += usize::from(!growth_is_free || changes.iter().any(Change::loses_a_fact));
-        quiet = if changes.iter().all(Change::is_quiet) { quiet + 1 } else { 0 };
+        let mut runs = izip!(&changes, &anchors, &mut largest_steps);
+        if runs.all(|(change, anchor, largest_step)| change.is_quiet(anchor, largest_step)) {
+            quiet += 1;
+        } else {
+            (quiet, anchors, largest_steps) = (0, states.clone(), vec![0.0; states.len()]);
+        }
         let unchanged = changes.iter().map(|change| quiet == patience || change.is_none()).collect_vec();
         if counted == cap || !unchanged.contains(&false) {
             break unchanged;
@@ -77,11 +86,17 @@ impl Change<'_> {
         self.pairs().all(|(old, new)| same(old, new) || is_close((old, new)))
     }
 
-    fn is_quiet(&self) -> bool {
-        let Some(tolerance) = self.tolerance else { return self.is_none() };
-        let (step, size) = (self.pairs().filter_map(finite))
-            .fold((0.0, 0.0), |(step, size), (old, new)| ((new - old).norm().max(step), new.norm().max(size)));
-        step <= QUIET_FACTOR * tolerance * size
+    /// `anchor` is the state before this run of quiet sweeps, and `largest_step` the run's so far.
+    fn is_quiet(&self, anchor: &Tensor, largest_step: &mut f64) -> bool {
+        let Some(precision) = self.tolerance.and(anchor.ty().element.precision()) else { return self.is_none() };
+        let largest = |from: &[Scalar], measure: fn(Complex64, Complex64) -> f64| {
+            let pairs = from.iter().copied().zip(self.new.iter().copied()).filter_map(finite);
+            pairs.map(|(old, new)| measure(old, new)).fold(0.0, f64::max)
+        };
+        let [step, drift] = [self.old, anchor.cells()].map(|from| largest(from, |old, new| (new - old).norm()));
+        *largest_step = largest_step.max(step);
+        let epsilon = 0.5_f64.powi(precision as i32 - 1);
+        step <= QUIET_FACTOR * epsilon * largest(self.old, |_, new| new.norm()) && drift <= DRIFT_FACTOR * *largest_step
     }
 
     fn loses_a_fact(&self) -> bool {

@@ -63,3 +63,16 @@ func.func @walks_of_two_edges(%pairs: !pairs) -> !nodes {
   %walks = tl.contract counting %edge[x, y], %edge[y, z] -> [x] : !graph, !graph -> !nodes
   return %walks : !nodes
 }
+
+// CHECK-LABEL: @undirected_neighbours_and_self
+// CHECK: tl.distinct %{{.*}} : tensor<1010000x2xi32>
+// CHECK: tl.gather %arg2
+func.func @undirected_neighbours_and_self(%pairs: !pairs, %node: tensor<1000000xi1>, %x: !features) -> !features {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %back = tl.contract boolean %edge[a, b] -> [b, a] : !graph -> !graph
+  %self = tl.write boolean %node[i] to [i, i] : tensor<1000000xi1> -> !graph
+  %both = tl.add boolean %edge, %back : !graph
+  %near = tl.add boolean %both, %self : !graph
+  %sum = tl.contract real %near[i, j], %x[j, f] -> [i, f] : !graph, !features -> !features
+  return %sum : !features
+}

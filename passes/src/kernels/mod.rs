@@ -5,6 +5,7 @@ pub mod bits;
 pub mod closure;
 pub mod contraction;
 pub mod nonlinearity;
+pub mod progress;
 pub mod pull;
 pub mod random;
 pub mod relaxation;

@@ -21,6 +21,7 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
     for op in module.descendants() {
         let replacement = match OpKind::of(op) {
             Some(OpKind::Contract(contraction)) => order(contraction, settings),
+            Some(OpKind::Write(head)) => diagonal_as_tuples(head),
             Some(OpKind::Add(sum)) => unite_tuples(sum),
             _ => None,
         };
@@ -30,6 +31,17 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
         }
     }
     Ok(())
+}
+
+/// A vector written on a diagonal has a tuple for each of its cells.
+fn diagonal_as_tuples(head: WriteOp) -> Option<Value> {
+    let (builder, ty) = (Builder::before(head.op()), head.result().ty());
+    let [length] = head.input().shape()[..] else { return None };
+    let is_diagonal = ty.rank() > 1 && head.subscripts().axes.iter().all(|axis| axis.as_variable().is_some());
+    is_diagonal.then(|| {
+        let coordinates = builder.iota(0, &TensorType::new([length, ty.rank()], Element::I32));
+        TuplesOp::create(builder, head.algebra(), coordinates, Some(head.input()), true, &ty).result()
+    })
 }
 
 /// The sum of two lists of tuples is one list, which later contractions can use.

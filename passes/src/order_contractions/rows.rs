@@ -17,9 +17,7 @@ pub fn usable_tuples<'c>(operand: &Indexed<'c>, algebra: Algebra<'c>, element: E
     let is_sum = |algebra| matches!(algebra, Algebra::Real | Algebra::Counting) && !element.is_integer();
     let adds_alike = operand.value.element() == element
         && (tuples.algebra() == algebra || is_sum(tuples.algebra()) && is_sum(algebra));
-    let can_count_once = algebra.has(Law::Idempotent) || tuples.values().is_none() || has_distinct_rows(tuples);
-    (adds_alike || (tuples.algebra() == Algebra::Boolean && element != Element::Bool && can_count_once))
-        .then_some(tuples)
+    (adds_alike || (tuples.algebra() == Algebra::Boolean && element != Element::Bool)).then_some(tuples)
 }
 
 fn has_distinct_rows(tuples: TuplesOp) -> bool {
@@ -30,6 +28,7 @@ pub struct Rows<'c> {
     builder: Builder<'c>,
     tuples: TuplesOp<'c>,
     coordinates: Value<'c>,
+    values: Option<Value<'c>>,
     /// The index of each column of the coordinates.
     columns: Vec<Index<'c>>,
     /// The index of the rows.
@@ -45,11 +44,17 @@ impl<'c> Rows<'c> {
         row: Index<'c>,
         algebra: Algebra<'c>,
     ) -> Self {
-        let mut coordinates = tuples.coordinates();
+        let (mut coordinates, mut values) = (tuples.coordinates(), tuples.values());
         if tuples.algebra() == Algebra::Boolean && !algebra.has(Law::Idempotent) && !has_distinct_rows(tuples) {
+            // Of a repeated row only one copy is left, so those that hold no fact must go first.
+            if let Some(facts) = values.take() {
+                let holds = builder.read(Algebra::Boolean, facts, vec![Subscript::Variable(0)], &coordinates.shape());
+                coordinates =
+                    builder.select(holds, coordinates, builder.constant(Literal::splat(coordinates.ty(), -1)));
+            }
             coordinates = DistinctOp::create(builder, coordinates, &coordinates.ty()).result();
         }
-        Self { builder, tuples, coordinates, columns, row, gathered: RefCell::default() }
+        Self { builder, tuples, coordinates, values, columns, row, gathered: RefCell::default() }
     }
 
     /// The indices that the rows stand for.
@@ -85,7 +90,7 @@ impl<'c> Rows<'c> {
             let values = self.tuples.values().unwrap_or_else(|| builder.one(algebra, &is_kept.ty()));
             builder.select(is_kept, values, builder.zero(algebra, &is_kept.ty()))
         } else {
-            product(algebra, conditions.chain(self.tuples.values()).collect())
+            product(algebra, conditions.chain(self.values).collect())
         };
         Indexed::new(weights, [self.row])
     }

@@ -1,6 +1,6 @@
 //! Finds the cheapest way to compute a contraction two tensors at a time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use itertools::{Itertools, iproduct};
@@ -86,7 +86,30 @@ impl<'c> Search<'c> {
         table.swap_remove(table.len() - 1)
     }
 
-    fn greedy(&self, mut parts: Vec<Choices<'c>>) -> Choices<'c> {
+    /// The operands in breadth-first order along shared indices, so that a window holds neighbours.
+    fn neighbourly_order(&self) -> Vec<usize> {
+        let mut holders = self
+            .operands
+            .iter()
+            .enumerate()
+            .flat_map(|(operand, own)| own.iter().map(move |&index| (index, operand)))
+            .into_group_map();
+        let (mut order, mut is_placed) = (Vec::new(), vec![false; self.operands.len()]);
+        let mut pending = VecDeque::new();
+        for first in 0..self.operands.len() {
+            pending.push_back(first);
+            while let Some(operand) = pending.pop_front() {
+                if !std::mem::replace(&mut is_placed[operand], true) {
+                    order.push(operand);
+                    pending.extend(self.operands[operand].iter().filter_map(|index| holders.remove(index)).flatten());
+                }
+            }
+        }
+        order
+    }
+
+    fn greedy(&self, leaves: Vec<Choices<'c>>) -> Choices<'c> {
+        let mut parts = self.neighbourly_order().into_iter().map(|operand| leaves[operand].clone()).collect_vec();
         let least = |choices: &Choices| choices.iter().map(|plan| plan.time).fold(f64::INFINITY, f64::min);
         while parts.len() > 1 {
             let merge = |(a, b): (usize, usize)| {
