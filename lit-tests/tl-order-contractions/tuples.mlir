@@ -76,3 +76,24 @@ func.func @undirected_neighbours_and_self(%pairs: !pairs, %node: tensor<1000000x
   %sum = tl.contract real %near[i, j], %x[j, f] -> [i, f] : !graph, !features -> !features
   return %sum : !features
 }
+
+// CHECK-LABEL: @softmax_over_incoming_edges
+// CHECK: tl.scatter max
+// CHECK: tl.nonlinearity exp %{{.*}} : tensor<5000xf32>
+// CHECK: tl.arithmetic div %{{.*}} : tensor<5000xf32>
+func.func @softmax_over_incoming_edges(%pairs: !pairs, %raw: tensor<5000xf32>, %x: !nodes) -> !nodes {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %score = tl.tuples max sorted %pairs, %raw : !pairs, tensor<5000xf32> -> !square
+  %share = tl.nonlinearity softmax %score along 0 : !square
+  %mixed = tl.contract real %share[i, j], %edge[i, j], %x[i] -> [j] : !square, !graph, !nodes -> !nodes
+  return %mixed : !nodes
+}
+
+// CHECK-LABEL: @a_transposed_view
+// CHECK: tl.gather %arg1
+func.func @a_transposed_view(%pairs: !pairs, %x: !nodes) -> !nodes {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %back = tl.read boolean [a, b] from %edge[b, a] : !graph -> !graph
+  %sum = tl.contract real %back[i, j], %x[j] -> [i] : !graph, !nodes -> !nodes
+  return %sum : !nodes
+}

@@ -2,6 +2,7 @@
 
 mod rows;
 mod search;
+mod tuples;
 
 use std::cell::OnceCell;
 
@@ -21,8 +22,12 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
     for op in module.descendants() {
         let replacement = match OpKind::of(op) {
             Some(OpKind::Contract(contraction)) => order(contraction, settings),
-            Some(OpKind::Write(head)) => diagonal_as_tuples(head),
-            Some(OpKind::Add(sum)) => unite_tuples(sum),
+            Some(OpKind::Write(head)) => tuples::diagonal(head),
+            Some(OpKind::Add(sum)) => tuples::unite(sum),
+            Some(OpKind::Read(view)) => tuples::transpose(view),
+            Some(OpKind::Nonlinearity(applied)) => {
+                tuples::softmax(applied, |sum| order(sum, settings).unwrap_or(sum.result()))
+            }
             _ => None,
         };
         if let Some(value) = replacement {
@@ -31,34 +36,6 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
         }
     }
     Ok(())
-}
-
-/// A vector written on a diagonal has a tuple for each of its cells.
-fn diagonal_as_tuples(head: WriteOp) -> Option<Value> {
-    let (builder, ty) = (Builder::before(head.op()), head.result().ty());
-    let [length] = head.input().shape()[..] else { return None };
-    let is_diagonal = ty.rank() > 1 && head.subscripts().axes.iter().all(|axis| axis.as_variable().is_some());
-    is_diagonal.then(|| {
-        let coordinates = builder.iota(0, &TensorType::new([length, ty.rank()], Element::I32));
-        TuplesOp::create(builder, head.algebra(), coordinates, Some(head.input()), true, &ty).result()
-    })
-}
-
-/// The sum of two lists of tuples is one list, which later contractions can use.
-fn unite_tuples(sum: AddOp) -> Option<Value> {
-    let lists = [TuplesOp::defining(sum.lhs())?, TuplesOp::defining(sum.rhs())?];
-    let (builder, algebra, ty) = (Builder::before(sum.op()), sum.algebra(), sum.result().ty());
-    let rows = |list: TuplesOp| list.coordinates().shape()[0];
-    if lists.iter().any(|list| list.algebra() != algebra)
-        || lists.map(rows).iter().sum::<usize>() * WORD_BITS > ty.cells().min(MAX_AXIS)
-    {
-        return None;
-    }
-    let values = |list: TuplesOp<'_>| TensorType::new([rows(list)], ty.element);
-    let values = lists.iter().any(|list| list.values().is_some()).then(|| {
-        builder.concat(&lists.map(|list| list.values().unwrap_or_else(|| builder.one(algebra, &values(list)))), 0)
-    });
-    Some(builder.tuples(algebra, builder.concat(&lists.map(TuplesOp::coordinates), 0), values, &ty))
 }
 
 /// Why the terms of a contraction cannot be regrouped.

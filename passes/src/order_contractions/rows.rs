@@ -24,6 +24,16 @@ fn has_distinct_rows(tuples: TuplesOp) -> bool {
     tuples.sorted() || DistinctOp::defining(tuples.coordinates()).is_some()
 }
 
+/// Some columns, at least one, of a matrix of coordinates.
+pub fn columns_of<'c>(builder: Builder<'c>, coordinates: Value<'c>, numbers: &[usize]) -> Value<'c> {
+    let column = |&number: &usize| {
+        let subscripts = vec![Subscript::Variable(0), Subscript::Constant(number as i64)];
+        builder.read(Algebra::Real, coordinates, subscripts, &[coordinates.shape()[0], 1])
+    };
+    let columns = numbers.iter().map(column).collect_vec();
+    if let [only] = columns[..] { only } else { builder.concat(&columns, 1) }
+}
+
 pub struct Rows<'c> {
     builder: Builder<'c>,
     tuples: TuplesOp<'c>,
@@ -99,12 +109,7 @@ impl<'c> Rows<'c> {
         if indices == self.columns {
             return self.coordinates;
         }
-        let column = |number: usize| {
-            let subscripts = vec![Subscript::Variable(0), Subscript::Constant(number as i64)];
-            self.builder.read(Algebra::Real, self.coordinates, subscripts, &[self.count(), 1])
-        };
-        let columns = positions(indices, &self.columns).into_iter().map(column).collect_vec();
-        if let [only] = columns[..] { only } else { self.builder.concat(&columns, 1) }
+        columns_of(self.builder, self.coordinates, &positions(indices, &self.columns))
     }
 
     /// The tensor with the given indices that is the sum of the rows.
