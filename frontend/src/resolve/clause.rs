@@ -97,6 +97,7 @@ impl<'r, 't> Scope<'r, 't> {
 
     fn term(&mut self, term: &'t syntax::Term, shared: &[&'t Name]) -> Result<Term> {
         let own = self.unclaimed(&Usage::of_product(self.survey.factors(term), false));
+        self.refuse_folded_divisor(term, &own)?;
         let sign = Node { op: Op::Number(Number::Integer(-1)), span: term.span };
         let mut factors = Vec::from_iter(term.subtracted.then_some(Factor { divides: false, node: sign }));
         self.binding(&own, |scope| {
@@ -106,6 +107,15 @@ impl<'r, 't> Scope<'r, 't> {
             let folded = own.iter().chain(shared).map(|name| scope.var(name)).collect();
             Ok(Term { factors, folded, span: term.span })
         })
+    }
+
+    /// `X[i] / X[j]` would be a sum of quotients, where most readers see a quotient by a sum.
+    fn refuse_folded_divisor(&self, term: &'t syntax::Term, folded: &[&'t Name]) -> Result<()> {
+        let multipliers = term.factors.iter().filter(|factor| !factor.divides);
+        let above = Usage::of_product(multipliers.map(|factor| self.survey.expr(&factor.expr)), false);
+        let Some(name) = folded.iter().find(|name| !above.0.contains_key(&Key::of(name))) else { return Ok(()) };
+        Err(Diagnostic::new(name.span, format!("'{name}' is folded, but only a divisor mentions it"))
+            .help(format!("say where it is folded: A / sum({name}: B[{name}]), or sum({name}: A / B[{name}])")))
     }
 
     fn guard(&mut self, conditions: &'t [Expr]) -> Result<Vec<Node>> {

@@ -4,6 +4,8 @@ mod constraints;
 mod link;
 mod solve;
 
+use itertools::Itertools;
+
 use crate::{
     Data, Domain, Span, Value,
     error::{Diagnostic, Result, counted},
@@ -50,7 +52,30 @@ impl Domains {
     pub fn settle(model: &Model, schedule: &Schedule, inputs: &mut [Option<Data>]) -> Result<Self> {
         let slots = Slots::new(model);
         let constraints = constraints::gather(model, schedule, &slots, inputs)?;
-        Ok(Self { domains: solve::solve(model, constraints)?, slots })
+        let domains = Self { domains: solve::solve(model, constraints)?, slots };
+        domains.refuse_false_sizes(model).map(|()| domains)
+    }
+
+    /// The option `--size` is only a fallback, but a declaration must be true of some index of its name.
+    fn refuse_false_sizes(&self, model: &Model) -> Result<()> {
+        let in_order = model.sizes.iter().sorted_by_key(|(_, (_, span))| span.start);
+        for (index, &(size, span)) in in_order {
+            let names = model.variables.iter().map(|variable| &variable.name).zip(&self.domains);
+            let namesakes = names.filter(|(name, _)| name.text == *index && name.span.source == span.source);
+            let mut sizes = namesakes.map(|(name, domain)| (name, domain.len()));
+            // An empty domain may be one that is not known.
+            if let Some((name, found)) = sizes.clone().next()
+                && sizes.all(|(_, found)| found != size && found != 0)
+            {
+                return Err(Diagnostic::new(
+                    span,
+                    format!("'{index}' is declared with size {size}, but has size {found}"),
+                )
+                .note(name.span, format!("size {found}"))
+                .help("the axes that an index runs over, or those of its namesakes, come before a declaration"));
+            }
+        }
+        Ok(())
     }
 
     pub fn of(&self, var: Var) -> &Domain {

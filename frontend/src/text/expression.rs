@@ -184,9 +184,19 @@ impl Parser<'_> {
             Kind::Name => ExprKind::Name(self.name("a name")?),
             _ if self.at("[") => self.tensor_literal()?,
             _ if self.at("(") => self.nested(Self::parenthesised)?,
-            _ => return Err(self.expected("a tensor, a number or '('")),
+            _ => return Err(self.no_primary()),
         };
         Ok(Expr { kind, span: self.since(start) })
+    }
+
+    fn no_primary(&self) -> Diagnostic {
+        let error = self.expected("a tensor, a number or '('");
+        match self.peek().text {
+            "*" => error.help("a power is written with '^'"),
+            "/" => error.help("a comment starts with '#'"),
+            "." if self.ahead(1).kind == Kind::Number => error.help("a decimal point needs a digit before it: 0.5"),
+            _ => error,
+        }
     }
 
     fn parenthesised(&mut self) -> Result<ExprKind> {
@@ -228,9 +238,12 @@ impl Parser<'_> {
 
     fn atom_expr(&mut self) -> Result<Expr> {
         let (name, round) = (self.peek().text, self.ahead(1).text == "(");
-        let atom = self.atom("a tensor").map_err(|error| match round && (self.at("[") || self.at("(")) {
-            true => error.help(format!("no function is named '{name}', so this is read as a relation")),
-            false => error,
+        let atom = self.atom("a tensor").map_err(|error| match (round, self.peek().text) {
+            (true, "[" | "(" | ":") => {
+                error.help(format!("no function is named '{name}', so this is read as a relation"))
+            }
+            (false, "[") => error.help(format!("a tensor cannot be a subscript; select with (i = T[p]) {name}[i]")),
+            _ => error,
         })?;
         Ok(Expr { span: atom.span, kind: ExprKind::Atom(atom) })
     }

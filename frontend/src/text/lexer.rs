@@ -101,6 +101,7 @@ fn stray(character: char, span: Span) -> Diagnostic {
     match character {
         '\'' | '“' | '”' | '‘' | '’' => error.help("quote a name with plain double quotes: \"Alice\""),
         '%' => error.help("a comment starts with '#'"),
+        '←' => error.help("write the arrow as <-"),
         ';' | '|' => error.help("write each alternative as a rule of its own"),
         _ => error,
     }

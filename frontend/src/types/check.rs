@@ -1,12 +1,12 @@
 //! Refuses what an element type cannot express.
 
-use tl_dialect::{Comparison, Element, Nonlinearity};
+use tl_dialect::{Comparison, Element, Nonlinearity, Scalar};
 
 use super::{Types, element::name, ordinals};
 use crate::{
     Span, Value,
     error::{Diagnostic, Result},
-    model::{Definition, Kind, Model, Node, Op, TensorId, Var},
+    model::{Body, Definition, Kind, Model, Node, Op, TensorId, Var},
     sizes::Domains,
     syntax::{Number, Reducer},
 };
@@ -64,15 +64,22 @@ impl Checker<'_> {
         }
         function.map_or(Ok(()), |function| defined(function, working, span))?;
         folds(definition.reducer, working, span)?;
-        definition.nodes().try_for_each(|node| self.node(node, working))
+        definition.clauses.iter().try_for_each(|clause| self.body(&clause.body, working))
+    }
+
+    fn body(&self, body: &Body, working: Element) -> Result<()> {
+        // A minus sign is a factor of -1, which wraps to the right result in an unsigned type.
+        let factors = body.terms.iter().flat_map(|term| {
+            let is_sign = |node: &Node| term.factors.len() > 1 && matches!(node.op, Op::Number(Number::Integer(-1)));
+            term.factors.iter().map(|factor| &factor.node).filter(move |node| !is_sign(node))
+        });
+        factors.chain(&body.guard).try_for_each(|node| self.node(node, working))
     }
 
     fn node(&self, node: &Node, working: Element) -> Result<()> {
         let span = node.span;
         let mut inner = working;
         match &node.op {
-            // Subtraction multiplies by -1, which wraps to the right result in an unsigned type.
-            Op::Number(Number::Integer(-1)) => {}
             Op::Number(number) => holds(working, *number, span)?,
             Op::Literal { cells, .. } => cells.iter().try_for_each(|&number| holds(working, number, span))?,
             Op::Size(var) => holds(working, Number::Integer(self.domains.of(*var).len() as i128), span)?,
@@ -98,7 +105,10 @@ impl Checker<'_> {
             Op::Text(_) => return Err(Diagnostic::new(span, "a name cannot be compared with a number this large")),
             Op::Read(_) | Op::Exists { .. } | Op::Power(_) | Op::Random { .. } | Op::Concat { .. } => {}
         }
-        node.children().into_iter().try_for_each(|child| self.node(child, inner))
+        match node.body() {
+            Some(body) => self.body(body, inner),
+            None => node.children().into_iter().try_for_each(|child| self.node(child, inner)),
+        }
     }
 
     fn index(&self, var: Var, working: Element, span: Span) -> Result<()> {
@@ -114,8 +124,10 @@ impl Checker<'_> {
 }
 
 fn holds(element: Element, number: Number, span: Span) -> Result<()> {
+    let overflows = number.as_f64().is_finite()
+        && matches!(Scalar::from(number).convert(element.real()), Scalar::Float(rounded) if rounded.is_infinite());
     match (element.range(), number) {
-        (None, _) => Ok(()),
+        (None, _) if !overflows => Ok(()),
         (Some((least, greatest)), Number::Integer(value)) if (least..=greatest).contains(&value) => Ok(()),
         _ => Err(Diagnostic::new(span, format!("{number} is not a value of {}", name(element)))),
     }

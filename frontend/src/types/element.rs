@@ -20,7 +20,8 @@ pub fn names() -> String {
     Element::all().map(name).join(", ")
 }
 
-/// The type in which numbers of two types meet. An integer takes the type of a float.
+/// The type in which numbers of two types meet. An integer takes the type of a float, and no integer
+/// type holds both `u64` and a signed one.
 pub fn promote(one: Element, other: Element) -> Element {
     let (low, high) = (one.min(other), one.max(other));
     match (low, high) {
@@ -28,7 +29,7 @@ pub fn promote(one: Element, other: Element) -> Element {
         (Element::F64, Element::Complex64) => Element::Complex128,
         _ if low.is_signed() && high.is_unsigned() => {
             let holds_both = |wide: &Element| wide.is_signed() && *wide >= low && wide.bytes() > high.bytes();
-            Element::all().find(holds_both).unwrap_or(Element::I64)
+            Element::all().find(holds_both).unwrap_or(Element::F64)
         }
         _ => high,
     }
@@ -47,6 +48,7 @@ mod tests {
             (U8, I8, I16),
             (U8, I32, I32),
             (U32, I16, I64),
+            (U64, I8, F64),
             (U64, F16, F16),
             (BF16, F16, F32),
             (BF16, F64, F64),

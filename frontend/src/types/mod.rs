@@ -104,9 +104,17 @@ impl Types {
         self.definition_need(model, kind, definition).and(Need::of(self.tensors[id.0])).element(model.element)
     }
 
-    /// The type in which numbers are compared. Whole numbers are compared exactly.
+    /// The type in which numbers are compared. Whole numbers get the widest, since a wrapped difference or a
+    /// rounded id would turn the answer into its opposite.
     pub fn compared(&self, model: &Model, node: &Node) -> Element {
-        Need { indices: true, ..self.inner_need(model, node) }.element(model.element)
+        let need = self.inner_need(model, node);
+        match (need.tensors, need.fractions) {
+            (Some(element), _) if !element.is_integer() => element,
+            (None, true) if !need.indices => need.element(model.element),
+            (_, true) => Element::F64,
+            (Some(Element::U64), false) => Element::U64,
+            (_, false) => Element::I64,
+        }
     }
 
     /// Whether a factor of a statement of this kind only says if a fact holds.

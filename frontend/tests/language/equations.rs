@@ -86,7 +86,7 @@ fn a_stride_in_a_head_pools() {
 #[test]
 fn an_index_takes_its_size_from_axes_then_namesakes_then_declarations() {
     case("A[i] = X[i]. B[i] = Z[i].").array("Z", &[2], &[4.0, 5.0]).gives("A = [1, 2, 3]; B = [4, 5]");
-    case("A[i] = X[i]. B[i] = 7. @size i = 2. B?").gives("B = [7, 7, 7]");
+    case("A[i] = X[i]. B[i] = 7. B?").options(|options| options.sizes = vec![("i".into(), 2)]).gives("B = [7, 7, 7]");
     case("B[t] = 7.").options(|options| options.sizes = vec![("t".into(), 2)]).gives("B = [7, 7]");
     case("A[i] = X[i]. C[i] = X[i=0:1]. B[i] = 7. @size i = 2. B?").gives("B = [7, 7]");
     case("W[0] = 1. W[2] = 5. W[2] = 0.5.").gives("W = [1, 0, 5.5]");

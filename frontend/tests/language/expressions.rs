@@ -25,6 +25,8 @@ fn an_index_is_summed_where_the_reference_says() {
     with("K[a, b] = exp(-(M[a, d] - M[b, d])^2 / 6).").gives("K = [[1, 0.3679], [0.3679, 1]]");
     with("V max= (1 + M[a, u] X[u]).").gives("V = 5");
     with("V max= 2 abs(M[a, u]).").gives("V = 4");
+    with("Y = sum(e: 6 / X[e]) + 6 / sum(e: X[e]) + 14 / (X[e] X[e]).").gives("Y = 13");
+    with("A = log(exp(X[e])). B = log(sum(e: exp(X[e]))).").gives("A = 6; B = 3.4076");
     with("Y = X[_] X[_].").gives("Y = 36");
     with("Y = T[i] / X[i] + X[i] / size(i).").gives("Y = 3");
 }
@@ -70,6 +72,20 @@ fn an_index_is_a_value() {
         .rows("N", "-5; 9007199254740992")
         .gives("Y = {-5: -4, 9007199254740992: 9007199254740993}");
     case("@size p = 2. P[p] = sin(p / 2).").gives("P = [0, 0.4794]");
+}
+
+#[test]
+fn whole_numbers_neither_wrap_nor_round_in_a_comparison() {
+    let times = "1700000000 1700000040; 1700000000 1700000001";
+    case("Late(b) <- F(a, b), (b - a) / 60 > 0.5.").rows("F", times).gives("Late = {1700000040}");
+    case("@type u8. A = (X[i] > -1). B = (X[i] - 3 < 0). C = (100 X[i] < 300).").gives("A = 3; B = 2; C = 2");
+    case("@type i32 for N. N = 16777217. Y = (N > 16777216.5). Y?").gives("Y = 1");
+    case("@type i64 for A. @type u64 for B. A = -1. B = 18446744073709551615. Y = (A < B). Y?").gives("Y = 1");
+}
+
+#[test]
+fn a_last_function_applies_to_unreached_cells_too() {
+    case("A[t+1] = exp(0 X[t]). B[t+1] = (exp(0 X[t])).").gives("A = [1, 1, 1]; B = [0, 1, 1]");
 }
 
 #[test]
