@@ -13,7 +13,7 @@ use super::{
 use crate::{
     model::{Body, Kind, Node, Op, Part, Var},
     syntax::{Distribution, Reducer},
-    types::is_square,
+    types::{element::for_counts, is_square},
 };
 
 impl<'c> Emitter<'_, 'c> {
@@ -43,7 +43,10 @@ impl<'c> Emitter<'_, 'c> {
                 vars: axes.clone(),
             },
             Op::Apply { function, axis, body } => this.apply(*function, *axis, body, element),
-            Op::Fold { reducer, body } => this.terms(&body.terms, &this.guard(body), *reducer, element),
+            Op::Fold { reducer, body } => {
+                let working = if *reducer == Reducer::Average { for_counts(element) } else { element };
+                this.terms(&body.terms, &this.guard(body), *reducer, working)
+            }
             Op::Locate { reducer, over, body } => this.locate(node, *reducer, *over, body),
             Op::Concat { axis, parts } => this.concat(*axis, parts, element),
             Op::Text(_) => unreachable!("a name is only ever compared by position"),

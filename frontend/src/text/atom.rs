@@ -25,7 +25,11 @@ impl Parser<'_> {
         while !self.at(closing) {
             subscripts.push(self.subscript()?);
             if !self.at(",") && !self.at(closing) {
-                return Err(self.expected(&format!("',' or '{closing}'")).note(opening, "in these indices"));
+                let error = self.expected(&format!("',' or '{closing}'")).note(opening, "in these indices");
+                return Err(match self.peek().text {
+                    "+" | "-" | "*" | "/" | ":" => error.help("a subscript is like t-1, 2*x+dx, x/2 or j=2:5"),
+                    _ => error,
+                });
             }
             self.skip_commas();
         }

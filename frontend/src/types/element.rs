@@ -35,6 +35,11 @@ pub fn promote(one: Element, other: Element) -> Element {
     }
 }
 
+/// The type in which numbers meet a count or an index. `bf16` miscounts from 257, and `f16` ends at 65,504.
+pub fn for_counts(element: Element) -> Element {
+    if element.is_float() { promote(element, Element::F32) } else { element }
+}
+
 #[cfg(test)]
 mod tests {
     use tl_dialect::Element::*;

@@ -101,7 +101,10 @@ impl Types {
             // Counts of facts are exact in `f64`.
             return if definition.reducer == Reducer::Average { Element::F64 } else { Element::Bool };
         }
-        self.definition_need(model, kind, definition).and(Need::of(self.tensors[id.0])).element(model.element)
+        let need = self.definition_need(model, kind, definition).and(Need::of(self.tensors[id.0]));
+        let element = need.element(model.element);
+        let averages = definition.reducer == Reducer::Average && !matches!(kind, Kind::Weighted(_));
+        if averages { element::for_counts(element) } else { element }
     }
 
     /// The type in which numbers are compared. Whole numbers get the widest, since a wrapped difference or a
@@ -109,6 +112,7 @@ impl Types {
     pub fn compared(&self, model: &Model, node: &Node) -> Element {
         let need = self.inner_need(model, node);
         match (need.tensors, need.fractions) {
+            (Some(element), _) if !element.is_integer() && need.indices => element::for_counts(element),
             (Some(element), _) if !element.is_integer() => element,
             (None, true) if !need.indices => need.element(model.element),
             (_, true) => Element::F64,

@@ -50,6 +50,14 @@ fn a_head_has_the_type_of_what_it_reads() {
 }
 
 #[test]
+fn short_floats_do_not_miscount() {
+    case("@type bf16. @size t = 300. T = 256. N = sum(t: (t = T)). N?").gives("N = 1");
+    let means = "@type f16. @size i = 70000. V[i] = 2. A avg= V[i]. B = avg(i: V[i]). A? B?";
+    case(means).gives("A = 2; B = 2");
+    assert_eq!(types(means), [F16, F16]);
+}
+
+#[test]
 fn arithmetic_is_that_of_the_type() {
     case("@type u8. A = 200 + 100. B = 1 - 2.").gives("A = 44; B = 255");
     case("@type i64. A = 16777216 + 1.").gives("A = 16777217");
