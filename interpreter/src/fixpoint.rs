@@ -89,6 +89,9 @@ impl Change<'_> {
     /// `anchor` is the state before this run of quiet sweeps, and `largest_step` the run's so far.
     fn is_quiet(&self, anchor: &Tensor, largest_step: &mut f64) -> bool {
         let Some(precision) = self.tolerance.and(anchor.ty().element.precision()) else { return self.is_none() };
+        if !self.pairs().all(|(old, new)| same(old, new) || finite((old, new)).is_some()) {
+            return false;
+        }
         let largest = |from: &[Scalar], measure: fn(Complex64, Complex64) -> f64| {
             let pairs = from.iter().copied().zip(self.new.iter().copied()).filter_map(finite);
             pairs.map(|(old, new)| measure(old, new)).fold(0.0, f64::max)

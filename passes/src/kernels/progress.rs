@@ -110,11 +110,14 @@ fn distances<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>) -> [Value<'c>; 3]
     [hlo.and(hlo.is_finite(old), hlo.is_finite(new)), hlo.abs(hlo.sub(new, old)), hlo.abs(new)]
 }
 
+/// Equality under which a NaN equals a NaN.
+fn are_same<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>) -> Value<'c> {
+    let equal = hlo.eq(old, new);
+    if old.element().precision().is_some() { hlo.or(equal, hlo.and(hlo.is_nan(old), hlo.is_nan(new))) } else { equal }
+}
+
 fn is_unchanged<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>, tolerance: Option<f64>) -> Value<'c> {
-    let mut same = hlo.eq(old, new);
-    if old.element().precision().is_some() {
-        same = hlo.or(same, hlo.and(hlo.is_nan(old), hlo.is_nan(new)));
-    }
+    let mut same = are_same(hlo, old, new);
     if let Some(tolerance) = tolerance {
         let [is_finite, change, size] = distances(hlo, old, new);
         same = hlo.or(same, hlo.and(is_finite, hlo.le(change, hlo.mul(size, tolerance))));
@@ -136,5 +139,7 @@ fn moves_as_rounding<'c>(
     let largest_step = hlo.max(largest_step, step);
     let epsilon = 0.5_f64.powi(new.element().precision().expect("only floats have a tolerance") as i32 - 1);
     let is_small = hlo.le(step, hlo.mul(largest(is_finite, size), QUIET_FACTOR * epsilon));
-    (hlo.and(is_small, hlo.le(largest(is_anchored, drift), hlo.mul(largest_step, DRIFT_FACTOR))), largest_step)
+    let is_near = hlo.le(largest(is_anchored, drift), hlo.mul(largest_step, DRIFT_FACTOR));
+    let is_measured = hlo.all(hlo.or(is_finite, are_same(hlo, old, new)));
+    (every(hlo, vec![is_small, is_near, is_measured]), largest_step)
 }
