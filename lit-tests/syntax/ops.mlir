@@ -84,6 +84,19 @@ module attributes {tl.version = 1 : i64} {
     }
     return
   }
+  func.func @loops(%arg0: tensor<4xf32>, %arg1: tensor<5x2xi32>, %arg2: tensor<5xf32>, %arg3: tensor<f32>) {
+    %result, %settled = tl.propagate min_plus %arg0 along %arg1, %arg2 : tensor<4xf32>, tensor<5x2xi32>, tensor<5xf32> -> tensor<i1>
+    %result_0, %settled_1 = tl.propagate max_min %arg0 along %arg1 : tensor<4xf32>, tensor<5x2xi32> -> tensor<i1>
+    %0 = tl.scan carrying 1 of %arg3, %arg0 : tensor<f32>, tensor<4xf32> -> tensor<4xf32> {
+    ^bb0(%arg4: tensor<f32>, %arg5: tensor<f32>):
+      tl.yield %arg5, %arg4 : tensor<f32>, tensor<f32>
+    }
+    %1 = tl.scan backward carrying 1 of %arg0 : tensor<4xf32> -> tensor<2x4xf32> {
+    ^bb0(%arg4: tensor<4xf32>):
+      tl.yield %arg4, %arg4 : tensor<4xf32>, tensor<4xf32>
+    }
+    return
+  }
   func.func @regions(%arg0: tensor<3xf32>, %arg1: tensor<3x2xi1>) {
     %0:2 = tl.reduce @"sum of squares" %arg0[i] -> [] : tensor<3xf32> -> tensor<f32>, tensor<f32>
     %1:2 = tl.reduce @"sum of squares" %arg0[j] where %arg1[j, i] -> [i] : tensor<3xf32>, tensor<3x2xi1> -> tensor<2xf32>, tensor<2xf32>
