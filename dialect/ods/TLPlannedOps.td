@@ -109,6 +109,31 @@ def TL_ScanOp : TL_Op<"scan", [RecursiveMemoryEffects]> {
   }];
 }
 
+def TL_WhenOp : TL_Op<"when", [RecursiveMemoryEffects]> {
+  let summary = "Runs a body only if a condition holds";
+  let description = [{
+    What the body yields if the condition is true, and else the algebra's zeros.
+
+    ```mlir
+    %longer = tl.when boolean %changed : tensor<i1> -> tensor<4x4xi1> {
+      %product = tl.contract boolean %edge[x, y], %known[y, z] -> [x, z]
+          : tensor<4x4xi1>, tensor<4x4xi1> -> tensor<4x4xi1>
+      tl.yield %product : tensor<4x4xi1>
+    }
+    ```
+
+    - `when_c1`: the condition is a `tensor<i1>`.
+    - `when_c2`: the body takes nothing, and ends in a `tl.yield` of the result's type.
+  }];
+  let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$condition);
+  let results = (outs AnyRankedTensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    custom<Algebra>($algebra) $condition `:` type($condition) `->` type($result)
+    attr-dict-with-keyword $body
+  }];
+}
+
 def TL_GatherOp : TL_Op<"gather", [Pure]> {
   let summary = "The rows of a tensor at some coordinates";
   let description = [{

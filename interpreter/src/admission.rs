@@ -34,7 +34,7 @@ pub fn admit(main: Function<'_>) -> Result<(), Refusal<'_>> {
         budget.spend(owner, block.arguments())?;
         for op in block.ops() {
             match (OpKind::of(op), op.name()) {
-                (Some(OpKind::Fixpoint(_) | OpKind::Scan(_)), _) => pending.push((op, op.block(0))),
+                (Some(OpKind::Fixpoint(_) | OpKind::Scan(_) | OpKind::When(_)), _) => pending.push((op, op.block(0))),
                 (Some(_), _) | (None, "func.return") => {}
                 (None, "func.call") => {
                     let function = callee(op)?;

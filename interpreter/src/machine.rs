@@ -36,6 +36,9 @@ impl<'c> Machine<'c> {
                 Some(OpKind::Scan(own)) => {
                     loops::scan(own, self.all(op.operands()), |rows| self.run(own.body(), rows))?
                 }
+                Some(OpKind::When(own)) if self.tensors[&own.condition()].cells() == [true.into()] => {
+                    self.run(own.body(), vec![])?
+                }
                 Some(kind) => self.evaluate(op, kind)?.into_iter().map(Rc::new).collect(),
                 None if op.name() == "func.call" => self.call(op)?,
                 None => Vec::new(),
@@ -67,6 +70,7 @@ impl<'c> Machine<'c> {
         };
         Ok(vec![match kind {
             Zero(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).zero),
+            When(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).zero),
             One(op) => Tensor::filled(ty(), Operations::new(op.algebra(), ty().element).one()),
             Add(op) => {
                 let algebra = Operations::new(op.algebra(), ty().element);

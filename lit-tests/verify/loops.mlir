@@ -62,3 +62,23 @@ func.func @scan_c3(%first: tensor<f32>) {
   }
   return
 }
+
+// -----
+
+func.func @when_c1(%each: tensor<4xi1>) {
+  // expected-error @+1 {{needs a tensor<i1> as its condition, not tensor<4xi1> (when_c1)}}
+  %0 = tl.when boolean %each : tensor<4xi1> -> tensor<4xi1> {
+    tl.yield %each : tensor<4xi1>
+  }
+  return
+}
+
+// -----
+
+func.func @when_c2(%flag: tensor<i1>) {
+  // expected-error @+1 {{needs a body that takes nothing and yields tensor<4xi1> (when_c2)}}
+  %0 = tl.when boolean %flag : tensor<i1> -> tensor<4xi1> {
+    tl.yield %flag : tensor<i1>
+  }
+  return
+}

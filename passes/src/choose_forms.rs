@@ -47,7 +47,7 @@ fn packs<'c>(kind: OpKind<'c>, op: Op<'c>, target: Target, packed: &HashSet<Valu
             && op.operands().iter().all(|operand| operand.ty().cells() < op.result(0).ty().cells())
     };
     match kind {
-        OpKind::Fixpoint(_) => has_matrix(),
+        OpKind::Fixpoint(_) | OpKind::When(_) => has_matrix(),
         _ if op.results().first().is_none_or(|result| result.element() != Element::Bool) => false,
         OpKind::Contract(contraction)
             if contraction.algebra() == Algebra::Boolean && contraction.addition() == Algebra::Boolean =>

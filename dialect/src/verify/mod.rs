@@ -50,6 +50,7 @@ pub fn operation(op: Op) -> Check {
         Distinct => rows::distinct,
         Closure => algebraic::closure,
         Propagate => algebraic::propagate,
+        When => regions::when,
         Scan => regions::scan,
         Nonlinearity => cellwise::nonlinearity,
         Not => cellwise::not,

@@ -87,6 +87,23 @@ pub fn scan(op: ScanOp) -> Check {
     Ok(())
 }
 
+pub fn when(op: WhenOp) -> Check {
+    let (condition, result) = (op.condition().ty(), op.result());
+    defined_over(op.algebra(), result.element())?;
+    require!(
+        condition == TensorType::scalar(Element::Bool),
+        "when_c1",
+        "needs a tensor<i1> as its condition, not {condition}"
+    );
+    require!(
+        has_type(op.body(), &[], &types(&[result])),
+        "when_c2",
+        "needs a body that takes nothing and yields {}",
+        result.ty()
+    );
+    Ok(())
+}
+
 fn scalar_regions(op: Op) -> Check {
     for block in op.blocks() {
         let ops = block.ops();

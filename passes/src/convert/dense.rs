@@ -71,7 +71,12 @@ impl<'c> Lowering<'c> {
             OpKind::Pack(op) => self.words(op.input()),
             OpKind::Unpack(_) => return self.set_words(result, operand(0)),
             OpKind::Join(_) | OpKind::Project(_) => unreachable!("joins have been fused"),
-            OpKind::Fixpoint(_) | OpKind::Scan(_) | OpKind::Yield(_) | OpKind::Semiring(_) | OpKind::Reducer(_) => {
+            OpKind::Fixpoint(_)
+            | OpKind::Scan(_)
+            | OpKind::When(_)
+            | OpKind::Yield(_)
+            | OpKind::Semiring(_)
+            | OpKind::Reducer(_) => {
                 unreachable!("these are no kernels")
             }
         };

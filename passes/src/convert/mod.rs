@@ -11,6 +11,7 @@ mod packed;
 mod scan;
 mod sparse_product;
 mod values;
+mod when;
 
 use tl_dialect::*;
 
@@ -35,6 +36,7 @@ impl<'c> Lowering<'c> {
             match OpKind::of(op) {
                 None => op.blocks().into_iter().for_each(|inner| self.block(inner)),
                 Some(OpKind::Fixpoint(fixpoint)) => self.fixpoint(fixpoint),
+                Some(OpKind::When(when)) => self.when(when),
                 Some(OpKind::Scan(scan)) => self.scan(scan),
                 Some(_) if op.results().is_empty() || is_deferred(op) || SparseProduct::absorbs(op, self.target) => {}
                 Some(OpKind::Scatter(scatter)) if let Some(whole) = SparseProduct::of(scatter, self.target) => {

@@ -78,7 +78,11 @@ fn simplify(block: Block) {
             if let Some(folded) = value.definition().filter(|_| value.block() == block) {
                 seen.share(folded);
             }
-        } else if OpKind::of(op).is_some() && !op.results().is_empty() && MapOp::of(op).is_none() {
+        } else if OpKind::of(op).is_some()
+            && !op.results().is_empty()
+            && MapOp::of(op).is_none()
+            && WhenOp::of(op).is_none()
+        {
             hoist_invariants(op).into_iter().for_each(|hoisted| seen.share(hoisted));
             match FixpointOp::of(op) {
                 Some(fixpoint) => states::drop_unneeded(fixpoint),
@@ -94,6 +98,7 @@ fn hoist_invariants(owner: Op) -> Vec<Op> {
         let mut used = op.descendants().into_iter().chain([op]).flat_map(Op::operands);
         is_pure(op) && used.all(|value| value.is_inside(op) || !value.is_inside(owner))
     };
-    let body = owner.blocks().into_iter().flat_map(Block::ops);
+    let with_guarded = |op| WhenOp::of(op).into_iter().flat_map(|guard| guard.body().ops()).chain([op]);
+    let body = owner.blocks().into_iter().flat_map(Block::ops).flat_map(with_guarded);
     body.filter(|&op| is_invariant(op)).inspect(|op| op.move_before(owner)).collect()
 }

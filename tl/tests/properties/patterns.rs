@@ -115,6 +115,7 @@ fn recursive_rules(dice: &mut Dice) -> String {
              P(u, z) <- C(y, x); P(y, u); P(x, z).",
             "Q(x) <- N(x). Q(y) <- Q(x); E(x, y). P(x, y) <- Q(x); B(x, y). Q(y) <- P(y, y).",
             "Q(x) <- N(x). Q(y) <- Q(x); E(x, y). P(x, y) <- Q(x); B(x, y).",
+            "Q(x) <- N(x). R(y) <- Q(x); E(x, y). Q(x) <- R(y); B(x, y). Q(x) <- R(x); N(x). P(x, y) <- Q(x); R(y).",
             "Q($) <- N(0). Q(x) <- Q(y); E(x, y). Q(y) <- Q(x); B(x, y); N(y). P(x, y) <- Q(x); Q(y); C(x, y).",
         ],
         &[

@@ -1,8 +1,4 @@
-//! Evaluates a recursion over a list of edges from its changed cells alone.
-//!
-//! A dense or packed kernel takes as long on a difference as on the whole, so semi-naive evaluation
-//! pays only where the work can be skipped at run time. That is so where vectors are joined with
-//! `tl.tuples`: the states, laid end to end, become the nodes of one graph for `tl.propagate`.
+//! Lays the vectors of a recursion over `tl.tuples` end to end, as the nodes of one graph for `tl.propagate`.
 
 use itertools::Itertools;
 use tl_dialect::*;
@@ -10,27 +6,7 @@ use tl_dialect::*;
 use crate::Target;
 use crate::axes::plain_algebra;
 use crate::naming::nameless_before;
-use crate::recursion::{Matched, Product, Recursion, column, fixpoints, listed_rows, require};
-use crate::settings::{Outcome, Settings, Topic, pass};
-
-pass!("tl-semi-naive", "Evaluate recursions over tl.tuples from their changed cells", run);
-
-fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
-    for fixpoint in fixpoints(module) {
-        match Graph::of(fixpoint, settings.target) {
-            Ok(graph) => {
-                settings.remark(
-                    fixpoint.op(),
-                    Topic::Plan,
-                    format_args!("semi-naive: a work list over {} edges", graph.edge_count()),
-                );
-                graph.apply();
-            }
-            Err(reason) => settings.remark(fixpoint.op(), Topic::Missed, format_args!("no semi-naive: {reason}")),
-        }
-    }
-    Ok(())
-}
+use crate::recursion::{Matched, Product, Recursion, column, listed_rows, require};
 
 /// A term that takes cells of one state to cells of another.
 struct Rule<'c> {
@@ -67,8 +43,8 @@ impl<'c> Rule<'c> {
 /// The coordinates of some edges, and their weights unless all are one.
 type Edges<'c> = (Value<'c>, Option<Value<'c>>);
 
-struct Graph<'c> {
-    recursion: Recursion<'c>,
+pub struct Graph<'r, 'c> {
+    recursion: &'r Recursion<'c>,
     /// The terms of each state that hold no state.
     bases: Vec<Vec<Product<'c>>>,
     rules: Vec<Rule<'c>>,
@@ -76,19 +52,15 @@ struct Graph<'c> {
     offsets: Vec<usize>,
 }
 
-impl<'c> Graph<'c> {
-    fn of(fixpoint: FixpointOp<'c>, target: Target) -> Matched<Self> {
-        let recursion = Recursion::idempotent(fixpoint)?;
-        require(
-            recursion.states.iter().all(|state| state.ty().rank() == 1),
-            "a sweep of a matrix takes as long on its changes",
-        )?;
+impl<'r, 'c> Graph<'r, 'c> {
+    pub fn of(recursion: &'r Recursion<'c>, target: Target) -> Matched<Self> {
+        require(recursion.states.iter().all(|state| state.ty().rank() == 1), "the states are not all vectors")?;
         require(recursion.algebra.has(Law::Commutative), "the multiplication does not commute")?;
         let (mut bases, mut rules, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
         for (state, terms) in recursion.terms.iter().enumerate() {
             let terms = Product::over_tuples(terms, recursion.algebra).into_iter();
             let (base, steps): (Vec<_>, Vec<_>) = terms.partition(|term| recursion.recursive_factors(term).is_empty());
-            rules.extend(steps.iter().map(|term| Rule::of(&recursion, state, term)).collect::<Matched<Vec<_>>>()?);
+            rules.extend(steps.iter().map(|term| Rule::of(recursion, state, term)).collect::<Matched<Vec<_>>>()?);
             bases.push(base);
             offsets.push(offsets[state] + recursion.states[state].shape()[0]);
         }
@@ -104,7 +76,7 @@ impl<'c> Graph<'c> {
         Ok(graph)
     }
 
-    fn edge_count(&self) -> usize {
+    pub fn edge_count(&self) -> usize {
         self.rules.iter().map(|rule| self.rows(rule)).sum()
     }
 
@@ -117,8 +89,8 @@ impl<'c> Graph<'c> {
         nameless_before(self.recursion.fixpoint.op())
     }
 
-    fn apply(&self) {
-        let (builder, Recursion { fixpoint, algebra, states, .. }) = (self.builder(), &self.recursion);
+    pub fn apply(&self) {
+        let (builder, Recursion { fixpoint, algebra, states, .. }) = (self.builder(), self.recursion);
         let concat = |parts: Vec<Value<'c>>| if let [only] = parts[..] { only } else { builder.concat(&parts, 0) };
         let start = concat(
             states
