@@ -57,7 +57,8 @@ def TL_PropagateOp : TL_Op<"propagate", [Pure, AllTypesMatch<["start", "result"]
   let description = [{
     The state and the flag of the `tl.fixpoint` of `X = start + X E` from zero, where `E` is the
     square matrix that `tl.tuples` makes of `edges` and `weights`. Only the edges that leave a
-    changed cell are visited, so it may settle where the sweeps would reach their cap.
+    changed cell are visited, so it may settle where the sweeps would reach their cap. `sorted`
+    promises what it does in `tl.tuples`.
 
     ```mlir
     %distance, %settled = tl.propagate min_plus %source along %roads, %km
@@ -70,10 +71,10 @@ def TL_PropagateOp : TL_Op<"propagate", [Pure, AllTypesMatch<["start", "result"]
     - `propagate_c4`: `settled` is a `tensor<i1>`.
   }];
   let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$start, AnyRankedTensor:$edges,
-                       Optional<AnyRankedTensor>:$weights);
+                       Optional<AnyRankedTensor>:$weights, UnitAttr:$sorted);
   let results = (outs AnyRankedTensor:$result, AnyRankedTensor:$settled);
   let assemblyFormat = [{
-    custom<Algebra>($algebra) $start `along` $edges (`,` $weights^)? attr-dict
+    custom<Algebra>($algebra) $start `along` (`sorted` $sorted^)? $edges (`,` $weights^)? attr-dict
     `:` type($start) `,` type($edges) (`,` type($weights)^)? `->` type($settled)
   }];
 }

@@ -63,3 +63,19 @@ func.func @rows_may_cancel(%edge: !m) -> (!row, !m) {
   %row = tl.read real [d0] from %path[0, d0] : !m -> !row
   return %row, %edge : !row, !m
 }
+
+// -----
+
+!m = tensor<8x8xi1>
+func.func @two_states_in_one_rule(%edge: !m) -> !m {
+  %none = tl.zero boolean : !m
+  // expected-remark @+1 {{missed: no bound query: one op uses several states}}
+  %all:4 = tl.fixpoint (%odd = %none, %even = %none) : !m, !m {
+    %after_even = tl.contract boolean %even[x, y], %edge[y, z] -> [x, z] : !m, !m -> !m
+    %after_odd = tl.contract boolean %odd[x, y], %edge[y, z] -> [x, z] : !m, !m -> !m
+    %next = tl.add boolean %edge, %after_even : !m
+    tl.yield %next, %after_odd : !m, !m
+  }
+  %ends = tl.contract boolean %all#0[x, y], %all#1[z, w] -> [y, w] : !m, !m -> !m
+  return %ends : !m
+}

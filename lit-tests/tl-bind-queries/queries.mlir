@@ -92,3 +92,24 @@ func.func @position_outside_the_axis(%cost: !costs) -> !row {
   %row = tl.read min_plus [d0] from %two[-1, d0] : !costs -> !row
   return %row : !row
 }
+
+// -----
+
+!walks = tensor<8x8xf64>
+
+// The diagonal is never built, and a limit above the default cap stays.
+// CHECK-LABEL: func.func @reflexive_with_a_high_limit
+// CHECK-NOT: tl.write {{.*}} -> tensor<8x8xf64>
+// CHECK: tl.fixpoint {{.*}} limit 1000000 : tensor<8xf64>
+func.func @reflexive_with_a_high_limit(%step: !walks, %node: tensor<8xf64>) -> tensor<8xf64> {
+  %none = tl.zero counting : !walks
+  %stay = tl.write counting %node[d0] to [d0, d0] : tensor<8xf64> -> !walks
+  // expected-remark @+1 {{plan: bound query: only position 0 of axis 0}}
+  %all, %settled = tl.fixpoint (counting %known = %none) limit 1000000 : !walks {
+    %longer = tl.contract counting %known[x, y], %step[y, z] -> [x, z] : !walks, !walks -> !walks
+    %next = tl.add counting %stay, %longer : !walks
+    tl.yield %next : !walks
+  }
+  %row = tl.read counting [d0] from %all[0, d0] : !walks -> tensor<8xf64>
+  return %row : tensor<8xf64>
+}

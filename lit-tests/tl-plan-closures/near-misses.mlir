@@ -116,10 +116,10 @@ func.func @few_sources(%edge: !m, %source: !state) -> !state {
 
 // -----
 
-!m = tensor<512x512xi1>
-!state = tensor<512x512xi1>
-func.func @few_tuples(%pairs: tensor<600x2xi32>, %source: !state) -> !state {
-  %edge = tl.tuples boolean %pairs : tensor<600x2xi32> -> !m
+!m = tensor<50000x50000xi1>
+!state = tensor<50000x50000xi1>
+func.func @few_tuples(%pairs: tensor<60000x2xi32>, %source: !state) -> !state {
+  %edge = tl.tuples boolean %pairs : tensor<60000x2xi32> -> !m
   %none = tl.zero boolean : !state
   // expected-remark @+1 {{missed: no closure: sweeps over the tuples should cost less}}
   %reach, %settled = tl.fixpoint (%known = %none) : !state {

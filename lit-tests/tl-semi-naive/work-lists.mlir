@@ -5,16 +5,16 @@
 // GPU-NOT: tl.propagate
 // LOWERED-NOT: tl.propagate
 
-!nodes = tensor<8xf32>
-!graph = tensor<8x8xf32>
+!nodes = tensor<1000xf32>
+!graph = tensor<1000x1000xf32>
 
 // CHECK-LABEL: func.func @distances
-// CHECK-NEXT: %[[ALL:.*]], %[[SETTLED:.*]] = tl.propagate min_plus %arg2 along %arg0, %arg1
+// CHECK-NEXT: %[[ALL:.*]], %[[SETTLED:.*]] = tl.propagate min_plus %arg2 along sorted %arg0, %arg1
 // CHECK-NEXT: return %[[ALL]], %[[SETTLED]]
-func.func @distances(%pairs: tensor<9x2xi32>, %km: tensor<9xf32>, %source: !nodes) -> (!nodes, tensor<i1>) {
-  %edge = tl.tuples min_plus %pairs, %km : tensor<9x2xi32>, tensor<9xf32> -> !graph
+func.func @distances(%pairs: tensor<3000x2xi32>, %km: tensor<3000xf32>, %source: !nodes) -> (!nodes, tensor<i1>) {
+  %edge = tl.tuples min_plus sorted %pairs, %km : tensor<3000x2xi32>, tensor<3000xf32> -> !graph
   %none = tl.zero min_plus : !nodes
-  // expected-remark @+1 {{plan: semi-naive: a work list over 9 edges}}
+  // expected-remark @+1 {{plan: semi-naive: a work list over 3000 edges}}
   %all, %settled = tl.fixpoint (min_plus %known = %none) : !nodes {
     %further = tl.contract min_plus %edge[x, y], %known[x] -> [y] : !graph, !nodes -> !nodes
     %next = tl.add min_plus %source, %further : !nodes
@@ -25,20 +25,20 @@ func.func @distances(%pairs: tensor<9x2xi32>, %km: tensor<9xf32>, %source: !node
 
 // -----
 
-!nodes = tensor<8xi1>
-!graph = tensor<8x8xi1>
+!nodes = tensor<1000xi1>
+!graph = tensor<1000x1000xi1>
 
 // The union is multiplied out, and so never built. The mask blanks the targets of the edges into closed nodes.
 // CHECK-LABEL: func.func @undirected_and_masked
-// CHECK-NOT: tensor<8x8xi1>
+// CHECK-NOT: tensor<1000x1000xi1>
 // CHECK: tl.gather %arg1 at
-// CHECK: tl.propagate boolean %arg2 along %{{.*}} : tensor<8xi1>, tensor<18x2xi32>
-func.func @undirected_and_masked(%pairs: tensor<9x2xi32>, %open: !nodes, %source: !nodes) -> !nodes {
-  %edge = tl.tuples boolean %pairs : tensor<9x2xi32> -> !graph
+// CHECK: tl.propagate boolean %arg2 along %{{.*}} : tensor<1000xi1>, tensor<6000x2xi32>
+func.func @undirected_and_masked(%pairs: tensor<3000x2xi32>, %open: !nodes, %source: !nodes) -> !nodes {
+  %edge = tl.tuples boolean %pairs : tensor<3000x2xi32> -> !graph
   %back = tl.contract boolean %edge[y, x] -> [x, y] : !graph -> !graph
   %link = tl.add boolean %edge, %back : !graph
   %none = tl.zero boolean : !nodes
-  // expected-remark @+1 {{plan: semi-naive: a work list over 18 edges}}
+  // expected-remark @+1 {{plan: semi-naive: a work list over 6000 edges}}
   %all, %settled = tl.fixpoint (%known = %none) : !nodes {
     %further = tl.contract boolean %known[x], %link[x, y], %open[y] -> [y] : !nodes, !graph, !nodes -> !nodes
     %next = tl.add boolean %source, %further : !nodes
@@ -48,13 +48,13 @@ func.func @undirected_and_masked(%pairs: tensor<9x2xi32>, %open: !nodes, %source
 }
 
 // CHECK-LABEL: func.func @even_and_odd
-// CHECK: %[[ALL:.*]], %{{.*}} = tl.propagate boolean {{.*}} : tensor<16xi1>, tensor<18x2xi32>
-// CHECK: tl.read boolean [d0] from %[[ALL]][d0] : tensor<16xi1> -> tensor<8xi1>
-// CHECK: tl.read boolean [d0] from %[[ALL]][d0 + 8]
-func.func @even_and_odd(%pairs: tensor<9x2xi32>, %source: !nodes) -> (!nodes, !nodes) {
-  %edge = tl.tuples boolean %pairs : tensor<9x2xi32> -> !graph
+// CHECK: %[[ALL:.*]], %{{.*}} = tl.propagate boolean {{.*}} : tensor<2000xi1>, tensor<6000x2xi32>
+// CHECK: tl.read boolean [d0] from %[[ALL]][d0] : tensor<2000xi1> -> tensor<1000xi1>
+// CHECK: tl.read boolean [d0] from %[[ALL]][d0 + 1000]
+func.func @even_and_odd(%pairs: tensor<3000x2xi32>, %source: !nodes) -> (!nodes, !nodes) {
+  %edge = tl.tuples boolean %pairs : tensor<3000x2xi32> -> !graph
   %none = tl.zero boolean : !nodes
-  // expected-remark @+1 {{plan: semi-naive: a work list over 18 edges}}
+  // expected-remark @+1 {{plan: semi-naive: a work list over 6000 edges}}
   %all:4 = tl.fixpoint (%even = %none, %odd = %none) : !nodes, !nodes {
     %after_odd = tl.contract boolean %odd[x], %edge[x, y] -> [y] : !nodes, !graph -> !nodes
     %next_even = tl.add boolean %source, %after_odd : !nodes

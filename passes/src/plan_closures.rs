@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use tl_dialect::*;
 
+use crate::Target;
+use crate::cost::Prices;
 use crate::indices::fresh;
 use crate::naming::nameless_before;
 use crate::recursion::{Matched, Paths, Product, Recursion, Side, fixpoints, listed_rows, require};
@@ -10,18 +12,15 @@ use crate::settings::{Outcome, Settings, Topic, pass};
 
 pass!("tl-plan-closures", "Replace recursions over paths by tl.closure", run);
 
-/// The number of sweeps that a linear recursion is expected to take.
-const EXPECTED_SWEEPS: f64 = 16.0;
-
-/// How many times as long a product of cells takes through a gather and a scatter as in a dense kernel.
-const LISTED_SLOWDOWN: f64 = 8.0;
+/// A linear recursion is expected to take this many sweeps, or the diameter of a mesh of its size if that is more.
+const MIN_EXPECTED_SWEEPS: f64 = 16.0;
 
 /// How many times as large as the state a closure may be.
 const MAX_GROWTH: f64 = 4.0;
 
 fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
     for fixpoint in fixpoints(module) {
-        match Plan::of(fixpoint) {
+        match Plan::of(fixpoint, settings.target) {
             Ok(plan) => {
                 settings.remark(fixpoint.op(), Topic::Plan, format_args!("closure: {}", plan.formula()));
                 plan.apply();
@@ -39,31 +38,32 @@ struct Plan<'c> {
 }
 
 impl<'c> Plan<'c> {
-    fn of(fixpoint: FixpointOp<'c>) -> Matched<Self> {
+    fn of(fixpoint: FixpointOp<'c>, target: Target) -> Matched<Self> {
         let recursion = Recursion::idempotent(fixpoint)?;
         let plan = Self { paths: Paths::of(&recursion)?, ty: recursion.states[0].ty(), recursion };
-        plan.weigh()?;
+        plan.weigh(Prices::new(target, plan.recursion.algebra, plan.ty.element))?;
         Ok(plan)
     }
 
     /// A closure of the base costs about one dense sweep. A closure of another matrix has to be weighed.
-    fn weigh(&self) -> Matched<()> {
-        let cells = self.ty.cells() as f64;
-        let dense_sweep = |axis: usize| cells * self.ty.shape[axis] as f64;
-        let (mut closures, mut sweep) = (0.0, if self.paths.doubles { dense_sweep(self.paths.row) } else { 0.0 });
+    fn weigh(&self, prices: Prices) -> Matched<()> {
+        let (cells, size_of) = (self.ty.cells() as f64, |axis: usize| self.ty.shape[axis] as f64);
+        let dense_sweep = |axis| prices.multiply(cells * size_of(axis), size_of(axis));
+        let doubling = if self.paths.doubles { MIN_EXPECTED_SWEEPS * dense_sweep(self.paths.row) } else { 0.0 };
+        let (mut closures, mut sweeps) = (0.0, doubling);
         for (side, terms) in self.paths.steps() {
             let (moved, _) = self.paths.axes(side);
-            let size = self.ty.shape[moved] as f64;
-            let matrices = self.batch_of(terms).iter().map(|&axis| self.ty.shape[axis] as f64).product::<f64>();
+            let (size, matrices) = (size_of(moved), self.batch_of(terms).into_iter().map(size_of).product::<f64>());
             require(matrices * size * size <= MAX_GROWTH * cells, "it would be far larger than the state")?;
-            closures += matrices * size.powi(3) + dense_sweep(moved);
-            for term in terms {
-                let listed = term.values().filter_map(listed_rows).min();
-                let work = listed.map(|rows| LISTED_SLOWDOWN * rows as f64 * cells / (matrices * size).max(1.0));
-                sweep += work.unwrap_or(f64::INFINITY).min(dense_sweep(moved));
-            }
+            closures += prices.multiply(matrices * size.powi(3), size) + dense_sweep(moved);
+            let width = cells / (matrices * size).max(1.0);
+            let listed = |rows: usize| prices.gather(rows as f64, width) + prices.scatter(rows as f64, width);
+            let work = |term: &Product<'c>| {
+                term.values().filter_map(listed_rows).map(listed).fold(dense_sweep(moved), f64::min)
+            };
+            sweeps += size.sqrt().max(MIN_EXPECTED_SWEEPS) * terms.iter().map(work).sum::<f64>();
         }
-        require(closures <= EXPECTED_SWEEPS * sweep, "sweeps over the tuples should cost less")
+        require(closures <= sweeps, "sweeps over the tuples should cost less")
     }
 
     fn formula(&self) -> String {

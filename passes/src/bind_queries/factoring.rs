@@ -68,12 +68,9 @@ struct Solver<'r, 'c> {
 
 impl<'c> Solver<'_, 'c> {
     fn pass(&self, state: usize, axes: &[usize], probe: &Probe<'c>) -> Solution<'c> {
-        let Recursion { states, terms, algebra, .. } = self.recursion;
-        let probed = |(terms, &axis): (&Vec<_>, _)| {
-            Product::over_tuples(terms, *algebra)
-                .into_iter()
-                .map(|term| self.probe_term(term, axis, probe))
-                .collect_vec()
+        let Recursion { states, terms, .. } = self.recursion;
+        let probed = |(terms, &axis): (&Vec<Product<'c>>, _)| {
+            terms.iter().map(|term| self.probe_term(term.clone(), axis, probe)).collect_vec()
         };
         let mut terms = terms.iter().zip(axes).map(probed).collect_vec();
         let types = states.iter().zip(axes).map(|(state, &axis)| state.ty().without_axis(axis)).collect_vec();
@@ -107,19 +104,18 @@ impl<'c> Solver<'_, 'c> {
     fn walk(&self, paths: &Paths<'c>, near: Side, probe: &Probe<'c>) -> Solution<'c> {
         let (algebra, ty) = (self.recursion.algebra, self.recursion.states[0].ty());
         let (forward, back) = (Direction::from(paths, near), Direction::from(paths, near.opposite()));
-        let [base, near_steps, far_steps] = [&paths.base[..], paths.matrix(near), paths.matrix(near.opposite())]
-            .map(|terms| Product::over_tuples(terms, algebra));
+        let (base, far_steps) = (&paths.base, paths.matrix(near.opposite()));
         let (reached_type, answer_type) = (forward.operand_type(&ty), ty.without_axis(forward.from));
         let start = self.start(probe, &forward, &reached_type);
         if paths.steps().count() == 0 {
             let fixpoint = self.fixpoint(&[answer_type], |states| {
-                vec![[start, states[0]].iter().flat_map(|&vector| forward.apply(&base, vector)).collect()]
+                vec![[start, states[0]].iter().flat_map(|&vector| forward.apply(base, vector)).collect()]
             });
             return Solution { value: fixpoint.states()[0], settled: fixpoint.flags() };
         }
 
         // A cycle of near steps that leads to no cell of the base is no part of the recursion.
-        let (mut near_steps, mut settled) = (near_steps, Vec::new());
+        let (mut near_steps, mut settled) = (paths.matrix(near).to_vec(), Vec::new());
         if !algebra.has(Law::Absorptive) && !near_steps.is_empty() {
             let live_type = ty.without_axis(back.from);
             let ends = base.iter().map(|term| Product { kept: back.result_indices(term), ..term.clone() });
@@ -134,7 +130,7 @@ impl<'c> Solver<'_, 'c> {
         let fixpoint = self.fixpoint(&[reached_type, answer_type], |states| {
             let (reached, answer) = (states[0], states[1]);
             let seeds = [Some(start), paths.doubles.then_some(answer)].into_iter().flatten().map(Product::of);
-            let answers = forward.apply(&base, reached).into_iter().chain(forward.apply(&far_steps, answer));
+            let answers = forward.apply(base, reached).into_iter().chain(forward.apply(far_steps, answer));
             vec![seeds.chain(forward.apply(&near_steps, reached)).collect(), answers.collect()]
         });
         settled.extend(fixpoint.flags());
@@ -165,12 +161,13 @@ impl<'c> Solver<'_, 'c> {
     ) -> FixpointOp<'c> {
         let algebra = self.recursion.algebra;
         let initial = types.iter().map(|ty| (algebra, self.builder.zero(algebra, ty))).collect_vec();
-        // A limit on the sweeps of the whole says nothing of how many a part takes.
         let fixpoint = self.builder.fixpoint(&initial, Stopping::default());
+        // A part may take more sweeps than the whole, so a limit only ever raises its cap.
+        let cap = self.recursion.fixpoint.limit().filter(|&limit| limit > fixpoint.cap());
+        fixpoint.op().set_attribute("limit", &cap);
         let (inside, terms) = (Builder::at_end(fixpoint.body()), terms(&fixpoint.body().arguments()));
-        inside.yield_values(
-            &terms.iter().zip(types).map(|(terms, ty)| Product::sum(terms, inside, algebra, ty)).collect_vec(),
-        );
+        let sum = |(terms, ty): (&Vec<_>, _)| Product::sum(&Product::over_tuples(terms, algebra), inside, algebra, ty);
+        inside.yield_values(&terms.iter().zip(types).map(sum).collect_vec());
         fixpoint
     }
 }

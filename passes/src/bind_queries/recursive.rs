@@ -46,6 +46,8 @@ impl<'c> Binding<'c> {
     }
 
     fn add(&mut self, state: usize, result: Value<'c>, user: Op<'c>) -> Matched<()> {
+        let states = user.operands().into_iter().filter(|operand| operand.definition() == result.definition());
+        require(states.count() == 1, "one op uses several states")?;
         let mut fault = "the whole is used too";
         for (axis, probe) in probes(user, result, self.recursion.algebra) {
             let is_weighted = matches!(&probe, Probe::Sum(weights) if !weights.is_empty());

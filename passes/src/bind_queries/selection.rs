@@ -78,6 +78,7 @@ pub fn push_into<'c>(op: Op<'c>) -> Vec<Op<'c>> {
 fn is_bindable(op: Op, axis: usize) -> bool {
     match OpKind::of(op) {
         Some(OpKind::Zero(_) | OpKind::One(_) | OpKind::Read(_)) => true,
+        Some(OpKind::Write(write)) if write.subscripts().axes[axis].as_variable().is_some() => true,
         // A row can be dropped only while it has a coordinate.
         Some(OpKind::Tuples(tuples)) => tuples.result().ty().rank() > 1,
         _ => (0..op.operands().len()).any(|place| operand_axis(op, place, axis).is_some()),
@@ -92,12 +93,18 @@ fn bind<'c>(op: Op<'c>, axis: usize, position: i64) -> Op<'c> {
             builder.tuples(tuples.algebra(), rows_at(tuples, axis, position), tuples.values(), &ty)
         }
         Some(OpKind::Read(read)) => {
-            let fix = |variable: usize| match variable == axis {
-                true => Subscript::Constant(position),
-                false => Subscript::Variable(variable - usize::from(variable > axis)),
-            };
-            let subscripts = read.subscripts().axes.iter().map(|subscript| subscript.substitute(&fix)).collect();
-            builder.read(read.algebra(), read.input(), subscripts, &ty.shape)
+            builder.read(read.algebra(), read.input(), fixed(&read.subscripts(), axis, position), &ty.shape)
+        }
+        // The variable may be that of a diagonal, whose other axes are then written at the position.
+        Some(OpKind::Write(write)) if let Some(variable) = write.subscripts().axes[axis].as_variable() => {
+            let (algebra, mut subscripts) = (write.algebra(), write.subscripts());
+            subscripts.axes.remove(axis);
+            if (0..write.input().shape()[variable] as i64).contains(&position) {
+                let part = select(builder, algebra, write.input(), variable, position);
+                builder.write(algebra, part, fixed(&subscripts, variable, position), &ty.shape)
+            } else {
+                builder.zero(algebra, &ty)
+            }
         }
         _ => {
             let part = |(place, operand): (usize, Value<'c>)| {
@@ -112,6 +119,15 @@ fn bind<'c>(op: Op<'c>, axis: usize, position: i64) -> Op<'c> {
         }
     };
     bound.definition().expect("the value is a result")
+}
+
+/// The subscripts with a position in place of one variable.
+fn fixed(subscripts: &Subscripts, variable: usize, position: i64) -> Vec<Subscript> {
+    let replacement = |own: usize| match own == variable {
+        true => Subscript::Constant(position),
+        false => Subscript::Variable(own - usize::from(own > variable)),
+    };
+    subscripts.axes.iter().map(|subscript| subscript.substitute(&replacement)).collect()
 }
 
 /// The coordinates without one column, and out of range in the rows that have another position there.

@@ -45,8 +45,8 @@ impl<'c> Lowering<'c> {
             OpKind::Distinct(_) => distinct(hlo, operand(0)),
             OpKind::Closure(op) => self.closure(hlo, op, Form::Dense),
             OpKind::Propagate(op) => {
-                let graph =
-                    Graph::new(hlo, ring(op.algebra()), operand(1), op.weights().map(|_| operand(2)), ty.cells());
+                let weights = op.weights().map(|_| operand(2));
+                let graph = Graph::new(hlo, ring(op.algebra()), ty.cells(), operand(1), weights, op.sorted());
                 return set_all(graph.propagate(hlo, operand(0), op.cap()).into());
             }
             OpKind::Nonlinearity(op) => nonlinearity::apply(hlo, op.function(), operand(0), op.axis()),

@@ -64,10 +64,22 @@ impl<'c> Hlo<'c> {
         on_true: impl FnOnce(Self) -> Value<'c>,
         on_false: impl FnOnce(Self) -> Value<'c>,
     ) -> Value<'c> {
-        let op = self.0.op("stablehlo.if").operands([condition]).tensors([ty]).region(&[]).region(&[]).insert();
-        self.fill_block(op.block(0), |hlo, _| vec![on_true(hlo)]);
-        self.fill_block(op.block(1), |hlo, _| vec![on_false(hlo)]);
-        op.result(0)
+        let types = std::slice::from_ref(ty);
+        self.branch_all(condition, types, |hlo| vec![on_true(hlo)], |hlo| vec![on_false(hlo)])[0]
+    }
+
+    /// [`Self::branch`] with several values.
+    pub fn branch_all(
+        self,
+        condition: Value<'c>,
+        types: &[TensorType],
+        on_true: impl FnOnce(Self) -> Vec<Value<'c>>,
+        on_false: impl FnOnce(Self) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let op = self.0.op("stablehlo.if").operands([condition]).tensors(types).region(&[]).region(&[]).insert();
+        self.fill_block(op.block(0), |hlo, _| on_true(hlo));
+        self.fill_block(op.block(1), |hlo, _| on_false(hlo));
+        op.results()
     }
 
     /// Keeps the values from being computed again inside each of their users.

@@ -18,7 +18,7 @@ pub fn long<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
     })[0]
 }
 
-/// A vector whose total is below 2^24, and so exact in `f32`, by two products with triangles of ones.
+/// A vector of counts, by two products with triangles of ones. The sums are exact while below 2^24.
 /// Within a loop, these few kernels take half the time of a `reduce_window`.
 pub fn short<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
     let shape = [cells.ty().cells() / BLOCK, BLOCK];

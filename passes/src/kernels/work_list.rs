@@ -8,11 +8,8 @@ use tl_dialect::*;
 use super::{Ring, running_sum};
 use crate::hlo::Hlo;
 
-/// The edges that a step visits. Fewer leave it to the cost of starting kernels, and more stay empty on a thin frontier.
-const SLOTS: usize = 1024;
-
-/// The nodes that a step may take from the queue.
-const FRONT: usize = 512;
+/// The most edges that a step visits, and the most nodes that it takes from the queue.
+const MAX_SLOTS: usize = 1 << 14;
 
 /// As many sweeps over all edges take about as long as sorting them, and often make that needless.
 const SWEEPS_BEFORE_SORTING: usize = 16;
@@ -27,12 +24,13 @@ pub struct Graph<'c> {
     sources: Value<'c>,
     pairs: Value<'c>,
     weights: Option<Value<'c>>,
+    is_sorted: bool,
 }
 
 /// The edges grouped by the node that they leave.
 struct Adjacency<'c> {
-    /// The numbers of the edges, sorted by source.
-    order: Value<'c>,
+    /// The numbers of the edges, sorted by source, unless that is promised to be their order.
+    order: Option<Value<'c>>,
     /// Where in `order` the edges of each node start, and then where the last end.
     starts: Value<'c>,
 }
@@ -82,9 +80,19 @@ struct Batch<'c> {
 }
 
 impl<'c> Graph<'c> {
-    pub fn new(hlo: Hlo<'c>, ring: Ring<'c>, pairs: Value<'c>, weights: Option<Value<'c>>, nodes: usize) -> Self {
-        let sources = hlo.pick(pairs, 1, 0);
-        Self { ring, nodes, sources: hlo.select(is_below(hlo, sources, nodes), sources, nodes), pairs, weights }
+    pub fn new(
+        hlo: Hlo<'c>,
+        ring: Ring<'c>,
+        nodes: usize,
+        pairs: Value<'c>,
+        weights: Option<Value<'c>>,
+        is_sorted: bool,
+    ) -> Self {
+        let [sources, targets] = [0, 1].map(|column| hlo.pick(pairs, 1, column));
+        // The promise puts a row that lacks a target last. Without it, such a row is in order where it is.
+        let is_kept = is_below(hlo, sources, nodes);
+        let is_kept = if is_sorted { hlo.and(is_kept, is_below(hlo, targets, nodes)) } else { is_kept };
+        Self { ring, nodes, sources: hlo.select(is_kept, sources, nodes), pairs, weights, is_sorted }
     }
 
     /// The cells at the fixpoint, and whether it was reached within `cap` rounds.
@@ -93,10 +101,12 @@ impl<'c> Graph<'c> {
         if count == 0 {
             return [start, self.ring.is_sound(hlo, start)];
         }
-        let is_unsorted =
-            hlo.any(hlo.gt(hlo.slice(self.sources, 0, 0..count - 1), hlo.slice(self.sources, 0, 1..count)));
-        let [cells, changed] = self.sweep_while(hlo, is_unsorted, start);
-        let adjacency = self.adjacency(hlo, hlo.and(is_unsorted, hlo.any(changed)));
+        let (mut cells, mut changed, mut order) = (start, hlo.ne(start, self.ring.zeros(hlo, &[self.nodes])), None);
+        if !self.is_sorted {
+            let prepared = self.sort_if_needed(hlo, cells, changed);
+            (cells, changed, order) = (prepared[0], prepared[1], Some(prepared[2]));
+        }
+        let adjacency = Adjacency { order, starts: self.starts(hlo) };
         let steps = hlo.open_while(&self.first_state(hlo, cells, changed).values(), |hlo, values| {
             let State { length, rounds, .. } = State::of(values);
             hlo.and(hlo.gt(length, 0_i64), hlo.lt(rounds, cap))
@@ -113,12 +123,31 @@ impl<'c> Graph<'c> {
         self.ring.algebra == Algebra::Boolean
     }
 
-    /// The cells after a few sweeps, if `wanted`, and which of them have yet to be passed on.
-    fn sweep_while(&self, hlo: Hlo<'c>, wanted: Value<'c>, start: Value<'c>) -> [Value<'c>; 2] {
+    /// The cells, those that have yet to be passed on, and the edges' numbers in the order of their sources.
+    fn sort_if_needed(&self, hlo: Hlo<'c>, cells: Value<'c>, changed: Value<'c>) -> Vec<Value<'c>> {
+        let (ty, count) = (self.sources.ty(), self.sources.ty().cells());
+        let numbers = |hlo: Hlo<'c>| hlo.iota(&ty.shape, Element::I32, 0);
+        // One key that holds both sorts several times as fast as two columns.
+        let sorted = |hlo: Hlo<'c>| {
+            let [source, number] = [self.sources, numbers(hlo)].map(|half| hlo.convert(half, Element::I64));
+            let keys = hlo.sort(&[hlo.or(hlo.shl(source, 32_i64), number)], 1)[0];
+            hlo.convert(hlo.and(keys, i64::from(i32::MAX)), Element::I32)
+        };
+        let sweep_first = |hlo: Hlo<'c>| {
+            let [cells, changed] = self.sweep(hlo, cells, changed);
+            vec![cells, changed, hlo.branch(hlo.any(changed), &ty, sorted, numbers)]
+        };
+        let is_unsorted =
+            hlo.any(hlo.gt(hlo.slice(self.sources, 0, 0..count - 1), hlo.slice(self.sources, 0, 1..count)));
+        let types = [cells.ty(), changed.ty(), ty.clone()];
+        hlo.branch_all(is_unsorted, &types, sweep_first, |hlo| vec![cells, changed, numbers(hlo)])
+    }
+
+    /// The cells after a few sweeps over all edges, and which of them the last one changed.
+    fn sweep(&self, hlo: Hlo<'c>, cells: Value<'c>, changed: Value<'c>) -> [Value<'c>; 2] {
         let ring = self.ring;
-        let changed = hlo.ne(start, ring.zeros(hlo, &[self.nodes]));
-        let sweeps = hlo.open_while(&[start, changed, hlo.index(0)], |hlo, values| {
-            hlo.and(hlo.and(wanted, hlo.any(values[1])), hlo.lt(values[2], SWEEPS_BEFORE_SORTING))
+        let sweeps = hlo.open_while(&[cells, changed, hlo.index(0)], |hlo, values| {
+            hlo.and(hlo.any(values[1]), hlo.lt(values[2], SWEEPS_BEFORE_SORTING))
         });
         let (hlo, values) = (Hlo(Builder::at_end(sweeps.block(1))), sweeps.block(1).arguments());
         let sent = hlo.take(values[0], self.sources);
@@ -130,19 +159,18 @@ impl<'c> Graph<'c> {
         [sweeps.result(0), sweeps.result(1)]
     }
 
-    fn adjacency(&self, hlo: Hlo<'c>, needs_sorting: Value<'c>) -> Adjacency<'c> {
-        let ty = self.sources.ty();
-        let numbers = |hlo: Hlo<'c>| hlo.iota(&ty.shape, Element::I32, 0);
-        // One key that holds both sorts several times as fast as two columns.
-        let sorted = |hlo: Hlo<'c>| {
-            let [source, number] = [self.sources, numbers(hlo)].map(|half| hlo.convert(half, Element::I64));
-            let keys = hlo.sort(&[hlo.or(hlo.shl(source, 32_i64), number)], 1)[0];
-            hlo.convert(hlo.and(keys, i64::from(i32::MAX)), Element::I32)
-        };
-        let none = hlo.splat(&TensorType::new([self.nodes + 1], Element::I32), 0);
-        let after = hlo.reshape(hlo.add(self.sources, 1_i64), &[ty.cells(), 1]);
-        let degrees = hlo.scatter(none, after, hlo.splat(&ty, 1), Hlo::add);
-        Adjacency { order: hlo.branch(needs_sorting, &ty, sorted, numbers), starts: running_sum::long(hlo, degrees) }
+    fn starts(&self, hlo: Hlo<'c>) -> Value<'c> {
+        let (ty, none) = (self.sources.ty(), hlo.splat(&TensorType::new([self.nodes], Element::I32), 0));
+        let degrees = hlo.scatter(none, hlo.reshape(self.sources, &[ty.cells(), 1]), hlo.splat(&ty, 1), Hlo::add);
+        hlo.pad(running_sum::long(hlo, degrees), hlo.index(0), 0, [1, 0, 0])
+    }
+
+    /// The nodes and the edges of a step. A smaller step leaves the time to starting kernels. A larger
+    /// one stays empty in a mesh or a road map, whose frontier is about the square root of its nodes.
+    fn step_size(&self) -> [usize; 2] {
+        let front = self.nodes.isqrt();
+        let slots = (front * self.sources.ty().cells()).div_ceil(self.nodes);
+        [front, slots].map(|count| count.min(MAX_SLOTS).next_multiple_of(running_sum::BLOCK))
     }
 
     fn first_state(&self, hlo: Hlo<'c>, cells: Value<'c>, changed: Value<'c>) -> State<'c> {
@@ -184,8 +212,7 @@ impl<'c> Graph<'c> {
     }
 
     fn batch(&self, hlo: Hlo<'c>, adjacency: &Adjacency<'c>, state: State<'c>) -> Batch<'c> {
-        let size = |most: usize, needed: usize| most.min(needed.next_multiple_of(running_sum::BLOCK));
-        let (width, slots) = (size(FRONT, self.nodes), size(SLOTS, self.sources.ty().cells()));
+        let [width, slots] = self.step_size();
         let (places, each) = (hlo.iota(&[width], Element::I32, 0), |scalar| hlo.fill(scalar, &[width]));
         let front = hlo.take(state.queue, wrap(hlo, state.queue, hlo.add(places, each(state.head))));
         let is_queued = hlo.lt(places, each(state.length));
@@ -205,13 +232,14 @@ impl<'c> Graph<'c> {
         let total = |terms, condition| hlo.reduce(hlo.select(condition, terms, 0_i64), hlo.index(0), &[0], Hlo::add);
         let is_begun = hlo.and(is_queued, hlo.le(begins, slots));
         let fitted = hlo.add(hlo.sub(visited, begins), slots);
+        let positions = hlo.add(hlo.take(hlo.sub(firsts, begins), owners), numbers);
         Batch {
             front,
             // A node with no edge in these slots stays as it is, unless it has none at all.
             is_begun: hlo
                 .and(hlo.and(is_begun, hlo.eq(visited, 0_i64)), hlo.or(hlo.lt(begins, slots), hlo.le(ends, slots))),
             owners,
-            edges: hlo.take(adjacency.order, hlo.add(hlo.take(hlo.sub(firsts, begins), owners), numbers)),
+            edges: adjacency.order.map_or(positions, |order| hlo.take(order, positions)),
             is_filled: hlo.lt(owners, width),
             finished: total(hlo.splat(&ends.ty(), 1), hlo.and(is_queued, hlo.le(ends, slots))),
             visited: total(fitted, hlo.and(is_begun, hlo.gt(ends, slots))),
@@ -221,10 +249,14 @@ impl<'c> Graph<'c> {
 
 /// Appends, once each, the wanted nodes that are free.
 fn enqueue<'c>(hlo: Hlo<'c>, state: State<'c>, nodes: Value<'c>, is_wanted: Value<'c>) -> State<'c> {
-    let (shape, is_wanted) = (nodes.shape(), hlo.and(is_wanted, hlo.eq(hlo.take(state.tickets, nodes), FREE)));
+    // Most slots want nothing. If they all look at one node, they do not miss the cache.
+    let has_ticket = |is_asked, tickets, ticket| {
+        hlo.and(is_asked, hlo.eq(hlo.take(tickets, hlo.select(is_asked, nodes, 0_i64)), ticket))
+    };
+    let (shape, is_wanted) = (nodes.shape(), has_ticket(is_wanted, state.tickets, hlo.splat(&nodes.ty(), FREE)));
     let slots = hlo.iota(&shape, Element::I32, 0);
     let tickets = scatter_where(hlo, is_wanted, state.tickets, nodes, slots, Hlo::max);
-    let wins = hlo.and(is_wanted, hlo.eq(hlo.take(tickets, nodes), slots));
+    let wins = has_ticket(is_wanted, tickets, slots);
     let counts = running_sum::short(hlo, hlo.convert(wins, Element::I32));
     let last = hlo.fill(hlo.sub(hlo.add(state.head, state.length), 1_i64), &shape);
     let queue =

@@ -33,6 +33,8 @@ impl<'c> Recursion<'c> {
         require(fixpoint.sweeps().is_none(), "the number of sweeps is given")?;
         let algebra = fixpoint.algebras().into_iter().all_equal_value().map_err(|_| "the states differ in algebra")?;
         require(algebra.is_semiring() && algebra.has(Law::Distributive), "the algebra does not distribute")?;
+        let has_masks = !matches!(algebra, Algebra::Defined(semiring) if semiring.element() == Element::Bool);
+        require(has_masks, "a semiring over i1 has no masks")?;
         let is_zero = |initial| ZeroOp::defining(initial).is_some_and(|zero| zero.algebra() == algebra);
         require(fixpoint.initial().into_iter().all(is_zero), "a state does not start from zero")?;
         let ops = fixpoint.op().descendants();

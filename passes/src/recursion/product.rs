@@ -53,7 +53,7 @@ impl<'c> Product<'c> {
         self.factors.iter().map(|factor| (factor.value, positions(&factor.indices, &all))).collect()
     }
 
-    /// The terms of the product, with the sums, contractions and transpositions that `opens` picks
+    /// The terms of the product, with the sums, contractions, diagonals and transpositions that `opens` picks
     /// multiplied out. Each step takes one from the budget.
     pub fn expand(
         self,
@@ -115,6 +115,27 @@ impl<'c> Product<'c> {
                     });
                 }
                 Some(vec![with(factors)])
+            }
+            // A diagonal makes its indices one, which needs all but one of them to be summed.
+            OpKind::Write(write) if is_alike(write.algebra()) => {
+                let variables: Vec<_> =
+                    write.subscripts().axes.iter().map(Subscript::as_variable).collect::<Option<_>>()?;
+                let shape = write.input().shape();
+                variables.iter().map(|&variable| shape[variable]).eq(value.shape()).then_some(())?;
+                indices.iter().all_unique().then_some(())?;
+                let groups = variables.into_iter().zip(indices.clone()).into_group_map();
+                let survivor = |variable| {
+                    let group: &Vec<_> = groups.get(&variable)?;
+                    Some(among(group, &self.kept).into_iter().at_most_one().ok()?.unwrap_or(group[0]))
+                };
+                let survivors: Vec<_> = (0..shape.len()).map(survivor).collect::<Option<_>>()?;
+                let mut opened = with(vec![Indexed::new(write.input(), survivors.clone())]);
+                for index in opened.factors.iter_mut().flat_map(|factor| &mut factor.indices) {
+                    *index = (0..shape.len())
+                        .find(|variable| groups[variable].contains(index))
+                        .map_or(*index, |variable| survivors[variable]);
+                }
+                Some(vec![opened])
             }
             OpKind::Read(read) => {
                 let variables: Vec<_> =

@@ -8,6 +8,9 @@ use crate::axes::plain_algebra;
 use crate::naming::nameless_before;
 use crate::recursion::{Matched, Product, Recursion, column, listed_rows, require};
 
+/// Sweeps that visit at most this many nodes and edges in all end long before a work list is compiled.
+const MAX_SWEPT_WORK: usize = 1 << 20;
+
 /// A term that takes cells of one state to cells of another.
 struct Rule<'c> {
     /// The state that is read and the one that is added to, each with its index.
@@ -56,6 +59,8 @@ impl<'r, 'c> Graph<'r, 'c> {
     pub fn of(recursion: &'r Recursion<'c>, target: Target) -> Matched<Self> {
         require(recursion.states.iter().all(|state| state.ty().rank() == 1), "the states are not all vectors")?;
         require(recursion.algebra.has(Law::Commutative), "the multiplication does not commute")?;
+        let may_need_limit = recursion.fixpoint.limit().is_some() && matches!(recursion.algebra, Algebra::Defined(_));
+        require(!may_need_limit, "a user's semiring may need its limit")?;
         let (mut bases, mut rules, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
         for (state, terms) in recursion.terms.iter().enumerate() {
             let terms = Product::over_tuples(terms, recursion.algebra).into_iter();
@@ -67,11 +72,10 @@ impl<'r, 'c> Graph<'r, 'c> {
         let graph = Self { recursion, bases, rules, offsets };
         require(graph.rules.iter().any(|rule| rule.list.is_some()), "no step is a list of tuples")?;
         let mut sizes = graph.rules.iter().flat_map(|rule| &rule.list).flat_map(|list| list.value.shape());
-        require(sizes.all(|size| size > 0) && graph.edge_count() > 0, "there are no edges")?;
-        require(
-            graph.edge_count().max(graph.offsets[graph.bases.len()]) <= MAX_AXIS / 4,
-            "the graph is too large for i32",
-        )?;
+        require(sizes.all(|size| size > 0), "a list has an empty axis")?;
+        let (nodes, edges) = (graph.offsets[graph.bases.len()], graph.edge_count());
+        require(nodes.max(edges) <= MAX_AXIS / 4, "the graph is too large for i32")?;
+        require(nodes.min(edges) * (nodes + edges) > MAX_SWEPT_WORK, "the graph is small enough to sweep")?;
         require(target == Target::Cpu, "a GPU prefers few large kernels")?;
         Ok(graph)
     }
@@ -105,15 +109,10 @@ impl<'r, 'c> Graph<'r, 'c> {
             let ones = |pairs: &Value| builder.one(*algebra, &TensorType::new([pairs.shape()[0]], start.element()));
             concat(weights.iter().zip(&pairs).map(|(own, pairs)| own.unwrap_or_else(|| ones(pairs))).collect())
         });
-        let spread = PropagateOp::create(
-            builder,
-            *algebra,
-            start,
-            concat(pairs),
-            weights,
-            &start.ty(),
-            &TensorType::scalar(Element::Bool),
-        );
+        let (edges, flag) = (concat(pairs), TensorType::scalar(Element::Bool));
+        let lists = self.rules.iter().flat_map(|rule| TuplesOp::defining(rule.list.as_ref()?.value));
+        let sorted = lists.filter(|list| list.coordinates() == edges).any(TuplesOp::sorted);
+        let spread = PropagateOp::create(builder, *algebra, start, edges, weights, sorted, &start.ty(), &flag);
         spread.op().set_location(fixpoint.op().location());
         let part = |(state, &offset): (&Value<'c>, &usize)| {
             let subscript = Subscript::Variable(0) + Subscript::Constant(offset as i64);

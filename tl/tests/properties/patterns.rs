@@ -50,6 +50,32 @@ fn rules(dice: &mut Dice, folder: &mut Folder, rules: &str, queries: &str) -> Sa
     // A recursion that does not settle takes 10,000 sweeps to say so.
     let nodes = if weights.diverges { dice.within(2..=4) } else { dice.pick(&NODES) };
     graphs(dice, folder, nodes, weights, 50);
+    program(dice, nodes, weights, rules, queries)
+}
+
+/// A recursion of sets over graphs that are large enough for a work list.
+fn large_search(dice: &mut Dice, folder: &mut Folder) -> Sample {
+    let weights = dice.pick(&SEMIRINGS.iter().copied().filter(|weights| !weights.diverges).collect_vec());
+    let (nodes, base) = (dice.pick(&[1500, 2048]), dice.pick(&["Q(x) <- N(x).", "Q(x) <- C(0, x). Q(x) <- C($, x)."]));
+    graphs(dice, folder, nodes, weights, 100);
+    let steps = near(
+        dice,
+        &[
+            "Q(y) <- Q(x); E(x, y).",
+            "Q(x) <- Q(y); E(x, y).",
+            "Q(y) <- Q(x); E(x, y); N(y). Q(y) <- Q(x); B(y, x).",
+            "R(y) <- Q(x); E(x, y). Q(y) <- R(x); B(x, y). Q(x) <- R(x); N(x).",
+        ],
+        &[
+            "Q(y) <- Q(x); E(x, y); Q(y).",
+            "Q(y) <- Q(x); E(x, y); B(x, y).",
+            "Q(y) <- Q(x); E(x, y). Q(x) <- Q(x); E(x, x).",
+        ],
+    );
+    program(dice, nodes, weights, &format!("{base} {steps}"), "")
+}
+
+fn program(dice: &mut Dice, nodes: usize, weights: Weights, rules: &str, queries: &str) -> Sample {
     let sweeps = near(dice, &[""], &["", "", "@iterations 3.", "@max-iterations 3.", "@max-iterations 90."]);
     let negation = if rules.contains("not N") { "@semiring boolean for N." } else { "" };
     let rules = rules.split_terminator('.').map(|rule| {
@@ -115,7 +141,6 @@ fn recursive_rules(dice: &mut Dice) -> String {
              P(u, z) <- C(y, x); P(y, u); P(x, z).",
             "Q(x) <- N(x). Q(y) <- Q(x); E(x, y). P(x, y) <- Q(x); B(x, y). Q(y) <- P(y, y).",
             "Q(x) <- N(x). Q(y) <- Q(x); E(x, y). P(x, y) <- Q(x); B(x, y).",
-            "Q(x) <- N(x). R(y) <- Q(x); E(x, y). Q(x) <- R(y); B(x, y). Q(x) <- R(x); N(x). P(x, y) <- Q(x); R(y).",
             "Q($) <- N(0). Q(x) <- Q(y); E(x, y). Q(y) <- Q(x); B(x, y); N(y). P(x, y) <- Q(x); Q(y); C(x, y).",
         ],
         &[
@@ -139,6 +164,9 @@ fn closures() {
 #[test]
 fn semi_naive_sweeps() {
     check_family("plan: semi-naive", |dice, folder| {
+        if dice.chance(50) {
+            return large_search(dice, folder);
+        }
         let text = recursive_rules(dice);
         rules(dice, folder, &text, "")
     });
