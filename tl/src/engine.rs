@@ -80,12 +80,15 @@ impl Engine {
         let signature = Signature::of(&module)?;
         let largest = Tensor::largest(&module, &signature);
         let budget = Budget::on_device(options.memory_limit, self.client.as_ref().and_then(Client::free_memory));
-        let admit = |bytes| budget.admit_run(bytes, largest.as_ref());
+        let admit = |module: &Module, bytes| budget.admit_run(bytes, module, largest.as_ref());
         let Some(client) = &self.client else {
-            admit(memory::interpreted_bytes(&module, &signature))?;
+            admit(&module, memory::interpreted_bytes(&module, &signature))?;
             return Ok(Executable { signature, code: Code::Module(module) });
         };
-        admit(signature.arguments.iter().chain(&signature.results).map(|port| memory::stored_bytes(&port.ty)).sum())?;
+        admit(
+            &module,
+            signature.arguments.iter().chain(&signature.results).map(|port| memory::stored_bytes(&port.ty)).sum(),
+        )?;
 
         let CompileOptions { target, optimize, pack_signature, .. } = *options;
         let target = target.map_or_else(|| self.target(), Ok)?;
@@ -98,7 +101,7 @@ impl Engine {
         let compiled = client.compile(&tl_dialect::to_bytecode(&module), &exact)?;
         // Not every plugin can tell.
         let bytes = compiled.memory_use().ok().map(|planned| planned.total());
-        admit(bytes.unwrap_or(0) as f64)?;
+        admit(&module, bytes.unwrap_or(0) as f64)?;
         Ok(Executable {
             signature: Signature::of(&module)?,
             code: Code::Device { client: client.clone(), compiled, bytes },

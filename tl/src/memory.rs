@@ -11,6 +11,9 @@ use tl_dialect::{Element, Op, Place, Scalar, Signature, TensorType};
 use crate::error::located;
 use crate::{Error, Result, ports};
 
+/// A step that is this many times the largest named tensor takes the blame. Unpacking one is 32 times.
+const DWARFS: f64 = 64.0;
+
 /// The most bytes that some work may take.
 pub(crate) struct Budget {
     bytes: u64,
@@ -40,11 +43,17 @@ impl Budget {
         )))
     }
 
-    pub fn admit_run(&self, bytes: f64, largest: Option<&Tensor>) -> Result<()> {
+    pub fn admit_run(&self, bytes: f64, module: &Module, largest: Option<&Tensor>) -> Result<()> {
         if bytes <= self.bytes as f64 {
             return Ok(());
         }
         let mut message = format!("the program needs at least {}, but {}", size(bytes), self.limit());
+        let named = largest.map_or(0.0, |tensor| stored_bytes(&tensor.ty));
+        if let Some((ty, place)) = largest_step(module).filter(|(ty, _)| stored_bytes(ty) > DWARFS * named) {
+            message +=
+                &format!("; a step here takes {} cells, and `tl explain` shows the plan", ty.shape.iter().join(" x "));
+            return Err(Error::TooLarge(located(place.as_ref(), &message)));
+        }
         if let Some(Tensor { name, ty, .. }) = largest {
             let shape = if ty.rank() == 0 { "1".into() } else { ty.shape.iter().join(" x ") };
             message += &format!("; its largest tensor is '{name}', with {shape} cells in {}", size(stored_bytes(ty)));
@@ -89,6 +98,13 @@ impl Tensor {
         });
         ports.chain(derived).max_by(|a, b| stored_bytes(&a.ty).total_cmp(&stored_bytes(&b.ty)))
     }
+}
+
+fn largest_step(module: &Module) -> Option<(TensorType, Option<Place>)> {
+    let results = built(module).flat_map(Op::results);
+    let typed = results.filter_map(|result| Some((TensorType::from_mlir(result.mlir_type())?, result.location())));
+    let (ty, location) = typed.max_by(|a, b| stored_bytes(&a.0).total_cmp(&stored_bytes(&b.0)))?;
+    Some((ty, Place::of(location)))
 }
 
 /// The ops of a module, but for those whose results are virtual.

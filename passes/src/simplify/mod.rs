@@ -47,7 +47,7 @@ struct Seen<'c>(HashMap<Identity<'c>, Op<'c>>);
 
 impl<'c> Seen<'c> {
     fn share(&mut self, op: Op<'c>) {
-        if is_pure(op) && op.blocks().is_empty() {
+        if op.blocks().is_empty() && is_pure(op) {
             let types = op.results().iter().map(|result| result.mlir_type()).collect();
             let first = *self.0.entry((op.name(), op.operands(), op.attributes(), types)).or_insert(op);
             if first != op {

@@ -44,10 +44,14 @@ fn needed_states(fixpoint: FixpointOp) -> Vec<usize> {
         fixpoint.states().into_iter().zip(fixpoint.flags()).map(|(state, flag)| state.is_used() || flag.is_used());
     let mut pending: Vec<_> =
         arguments.iter().zip(is_used).filter_map(|(&argument, used)| used.then_some(argument)).collect();
-    let mut reached = HashSet::new();
+    let (mut reached, mut visited) = (HashSet::new(), HashSet::new());
     while let Some(value) = pending.pop() {
         if value.is_inside(fixpoint.op()) && reached.insert(value) {
-            let users = value.definition().into_iter().flat_map(|op| op.descendants().into_iter().chain([op]));
+            let users = value
+                .definition()
+                .filter(|&op| visited.insert(op))
+                .into_iter()
+                .flat_map(|op| op.descendants().into_iter().chain([op]));
             pending.extend(users.flat_map(Op::operands).chain(next.get(&value).copied()));
         }
     }

@@ -101,6 +101,13 @@ fn a_relation_too_large_is_named_though_it_is_no_result() {
 }
 
 #[test]
+fn a_step_too_large_is_located_though_every_tensor_is_small() {
+    let program = "@size i = 200000. @size j = 200000.\nX[i] = i.\nY[i] = sum(j: tanh(X[i] X[j])).\nY?";
+    let refusal = Folder::new().with("p.tl", program).tl("run p.tl --memory-limit 1GiB").refused();
+    assert!(refusal.starts_with("error: p.tl:3:") && refusal.contains("200000 x 200000 cells"), "{refusal}");
+}
+
+#[test]
 fn a_foreign_tensor_whose_size_overflows() {
     let module = r#"func.func @main() {
   %0 = "stablehlo.iota"() {iota_dimension = 0} : () -> tensor<2000000000x2000000000x2000000000xf32>
