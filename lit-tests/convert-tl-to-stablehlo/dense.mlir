@@ -79,3 +79,13 @@ func.func @erf_needs_no_other_dialect(%x: tensor<8xf64>) -> tensor<8xf64> {
   %y = tl.nonlinearity erf %x : tensor<8xf64>
   return %y : tensor<8xf64>
 }
+
+// CHECK-LABEL: @very_sparse_tuples_are_searched
+// CHECK-NOT: 1000000x
+// CHECK: "stablehlo.sort"
+// CHECK-NOT: 1000000x
+func.func @very_sparse_tuples_are_searched(%pairs: tensor<9x2xi32>, %at: tensor<5x2xi32>) -> tensor<5xi1> {
+  %edge = tl.tuples boolean %pairs : tensor<9x2xi32> -> tensor<1000000x1000000xi1>
+  %found = tl.gather %edge at %at : tensor<1000000x1000000xi1>, tensor<5x2xi32> -> tensor<5xi1>
+  return %found : tensor<5xi1>
+}

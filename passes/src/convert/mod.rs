@@ -7,6 +7,7 @@ mod closure;
 mod contract;
 mod dense;
 mod fixpoint;
+mod lookup;
 mod packed;
 mod scan;
 mod sparse_product;
@@ -18,6 +19,7 @@ use tl_dialect::*;
 use crate::fuse_joins;
 use crate::hlo::Hlo;
 use crate::settings::{Outcome, Settings, pass};
+use lookup::searched_tuples;
 use sparse_product::SparseProduct;
 use values::Lowering;
 
@@ -41,6 +43,9 @@ impl<'c> Lowering<'c> {
                 Some(_) if op.results().is_empty() || is_deferred(op) || SparseProduct::absorbs(op, self.target) => {}
                 Some(OpKind::Scatter(scatter)) if let Some(whole) = SparseProduct::of(scatter, self.target) => {
                     self.sparse_product(&whole)
+                }
+                Some(OpKind::Gather(gather)) if let Some(tuples) = searched_tuples(gather) => {
+                    self.look_up(gather, tuples)
                 }
                 Some(_) => self.emit(op, Form::of(op)),
             }

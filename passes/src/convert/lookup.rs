@@ -1,0 +1,26 @@
+//! A `tl.gather` of single cells from tuples that are too sparse to build.
+
+use tl_dialect::*;
+
+use super::Lowering;
+use crate::hlo::Hlo;
+use crate::kernels::{Ring, lookup};
+
+pub fn searched_tuples(gather: GatherOp) -> Option<TuplesOp> {
+    let [queries] = gather.result().shape()[..] else { return None };
+    let tuples = TuplesOp::defining(gather.input())?;
+    lookup::pays(&gather.input().ty(), tuples.coordinates().shape()[0], queries).then_some(tuples)
+}
+
+impl<'c> Lowering<'c> {
+    pub(super) fn look_up(&self, gather: GatherOp<'c>, tuples: TuplesOp<'c>) {
+        let (hlo, ring) = (Hlo(Builder::before(gather.op())), Ring::of(tuples.algebra(), tuples.result()));
+        let [coordinates, queries] = [tuples.coordinates(), gather.coordinates()].map(|rows| self.dense(rows));
+        let values =
+            tuples.values().map_or_else(|| ring.ones(hlo, &coordinates.shape()[..1]), |values| self.dense(values));
+        self.set_dense(
+            gather.result(),
+            lookup::cells(hlo, ring, [coordinates, values, queries], &tuples.result().shape()),
+        );
+    }
+}
