@@ -97,3 +97,13 @@ func.func @a_transposed_view(%pairs: !pairs, %x: !nodes) -> !nodes {
   %sum = tl.contract real %back[i, j], %x[j] -> [i] : !graph, !nodes -> !nodes
   return %sum : !nodes
 }
+
+// CHECK-LABEL: @a_guard_on_a_product_with_tuples
+// CHECK: tl.scatter max
+func.func @a_guard_on_a_product_with_tuples(%pairs: !pairs, %w: tensor<5000xf32>, %x: !features) -> !features {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %weight = tl.tuples real sorted %pairs, %w : !pairs, tensor<5000xf32> -> !square
+  %sent = tl.contract real %weight[i, j], %x[j, f] -> [i, j, f] : !square, !features -> tensor<1000000x1000000x8xf32>
+  %best = tl.contract max %sent[i, j, f], %edge[i, j] -> [i, f] : tensor<1000000x1000000x8xf32>, !graph -> !features
+  return %best : !features
+}

@@ -13,28 +13,31 @@ use crate::cost::{Bytes, Prices};
 use crate::indices::{among, fresh, indices_of, without};
 use crate::naming::nameless_before;
 use crate::settings::{Outcome, Settings, Topic, pass};
-use rows::{Rows, usable_tuples};
+use rows::{Origins, Rows, usable_tuples};
 use search::{Plan, Search, Step};
 
 pass!("tl-order-contractions", "Choose the order of each contraction, and where to use tuples as they are", run);
 
 fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
+    let mut origins = Origins::new();
     for op in module.descendants() {
         let replacement = match OpKind::of(op) {
-            Some(OpKind::Contract(contraction)) => order(contraction, settings),
+            Some(OpKind::Contract(contraction)) => order(contraction, &origins, settings),
             Some(OpKind::Write(head)) => tuples::diagonal(head),
             Some(OpKind::Add(sum)) => tuples::unite(sum),
             Some(OpKind::Read(view)) => tuples::transpose(view),
             Some(OpKind::Nonlinearity(applied)) => {
-                tuples::softmax(applied, |sum| order(sum, settings).unwrap_or(sum.result()))
+                tuples::softmax(applied, |sum| order(sum, &origins, settings).unwrap_or(sum.result()))
             }
             _ => None,
         };
         if let Some(value) = replacement {
             value.definition().inspect(|last| last.set_location(op.location()));
-            op.replace_with(&[value]);
+            op.result(0).replace_uses(value);
+            origins.insert(value, op);
         }
     }
+    origins.into_values().for_each(Op::erase);
     Ok(())
 }
 
@@ -51,7 +54,7 @@ fn obstacle(op: ContractOp) -> Option<String> {
     lacking.map(|law| format!("{algebra} is not {law}"))
 }
 
-fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
+fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings) -> Option<Value<'c>> {
     let (operands, kept, element) = (op.operands(), op.result_indices(), op.result().element());
     let has_choice = operands.len() > 2 || operands.iter().any(|operand| TuplesOp::defining(operand.value).is_some());
     if operands.iter().any(|operand| operand.value.ty().cells() == 0) {
@@ -88,7 +91,7 @@ fn order<'c>(op: ContractOp<'c>, settings: &Settings) -> Option<Value<'c>> {
         let builder = nameless_before(op.op());
         let row = fresh(builder.interner(), "row", &indices_of(&operands));
         let rows = tuples.iter().map(|_| OnceCell::new()).collect();
-        let emitter = Emitter { builder, algebra, element, operands, tuples, rows, row };
+        let emitter = Emitter { builder, algebra, element, operands, tuples, rows, row, origins };
         let result = emitter.emit(&plan, &kept);
         let is_done = result.indices == kept && result.value.element() == element;
         if is_done { result.value } else { builder.contract(algebra, element, &[result], &kept).result() }
@@ -109,21 +112,29 @@ fn describe(plan: &Plan, operands: &[Indexed]) -> String {
     }
 }
 
-struct Emitter<'c> {
+struct Emitter<'a, 'c> {
+    origins: &'a Origins<'c>,
     builder: Builder<'c>,
     algebra: Algebra<'c>,
     element: Element,
     operands: Vec<Indexed<'c>>,
     tuples: Vec<Option<TuplesOp<'c>>>,
-    rows: Vec<OnceCell<Rows<'c>>>,
+    rows: Vec<OnceCell<Rows<'a, 'c>>>,
     row: Index<'c>,
 }
 
-impl<'c> Emitter<'c> {
-    fn rows(&self, operand: usize) -> &Rows<'c> {
+impl<'a, 'c> Emitter<'a, 'c> {
+    fn rows(&self, operand: usize) -> &Rows<'a, 'c> {
         self.rows[operand].get_or_init(|| {
             let tuples = self.tuples[operand].expect("the plan uses only tuples as rows");
-            Rows::new(self.builder, tuples, self.operands[operand].indices.clone(), self.row, self.algebra)
+            Rows::new(
+                self.builder,
+                tuples,
+                self.operands[operand].indices.clone(),
+                self.row,
+                self.algebra,
+                self.origins,
+            )
         })
     }
 

@@ -34,7 +34,11 @@ pub fn columns_of<'c>(builder: Builder<'c>, coordinates: Value<'c>, numbers: &[u
     if let [only] = columns[..] { only } else { builder.concat(&columns, 1) }
 }
 
-pub struct Rows<'c> {
+/// The op that each planned value has replaced. A mask that comes later may rather start again from that.
+pub type Origins<'c> = HashMap<Value<'c>, Op<'c>>;
+
+pub struct Rows<'a, 'c> {
+    origins: &'a Origins<'c>,
     builder: Builder<'c>,
     tuples: TuplesOp<'c>,
     coordinates: Value<'c>,
@@ -46,13 +50,14 @@ pub struct Rows<'c> {
     gathered: RefCell<HashMap<Indexed<'c>, Indexed<'c>>>,
 }
 
-impl<'c> Rows<'c> {
+impl<'a, 'c> Rows<'a, 'c> {
     pub fn new(
         builder: Builder<'c>,
         tuples: TuplesOp<'c>,
         columns: Vec<Index<'c>>,
         row: Index<'c>,
         algebra: Algebra<'c>,
+        origins: &'a Origins<'c>,
     ) -> Self {
         let (mut coordinates, mut values) = (tuples.coordinates(), tuples.values());
         if tuples.algebra() == Algebra::Boolean && !algebra.has(Law::Idempotent) && !has_distinct_rows(tuples) {
@@ -64,7 +69,7 @@ impl<'c> Rows<'c> {
             }
             coordinates = DistinctOp::create(builder, coordinates, &coordinates.ty()).result();
         }
-        Self { builder, tuples, coordinates, values, columns, row, gathered: RefCell::default() }
+        Self { origins, builder, tuples, coordinates, values, columns, row, gathered: RefCell::default() }
     }
 
     /// The indices that the rows stand for.
@@ -181,7 +186,9 @@ impl<'c> Rows<'c> {
         depth: usize,
     ) -> Option<Value<'c>> {
         use OpKind::*;
-        let (builder, op) = (self.builder, operand.value.definition()?);
+        let is_planned_product = |op: &Op| ContractOp::of(*op).is_some() && TuplesOp::defining(operand.value).is_none();
+        let origin = self.origins.get(&operand.value).copied().filter(is_planned_product);
+        let (builder, op) = (self.builder, origin.or(operand.value.definition())?);
         let rows_of = |value, indices: Vec<Index<'c>>| self.gather_within(&Indexed::new(value, indices), depth);
         let spread = |Indexed { value, indices: own }| {
             let algebra = if ty.element == Element::Bool { Algebra::Boolean } else { Algebra::Real };
