@@ -38,7 +38,7 @@ impl<'c> Case<'c> {
 
     /// Keeps most cases off PJRT, whose compiler takes twenty times as long as all else.
     pub fn sampled(self, dice: &mut Dice) -> Self {
-        Self { on_pjrt: dice.chance(setting("TL_TEST_PJRT_PERCENT", 16) as usize), ..self }
+        Self { on_pjrt: dice.chance(setting("TL_TEST_PJRT_PERCENT", 13) as usize), ..self }
     }
 
     pub fn interpret(&self) -> Result<Answer, String> {

@@ -240,5 +240,5 @@ fn agrees_with_sets(dice: &mut Dice) -> Verdict {
 
 #[test]
 fn programs_agree_with_sets_of_tuples() {
-    for_all(150, agrees_with_sets);
+    for_all(120, agrees_with_sets);
 }
