@@ -95,6 +95,9 @@ module attributes {tl.version = 1 : i64} {
     ^bb0(%arg4: tensor<4xf32>):
       tl.yield %arg4, %arg4 : tensor<4xf32>, tensor<4xf32>
     }
+    %2 = tl.when min_plus %settled : tensor<i1> -> tensor<4xf32> {
+      tl.yield %arg0 : tensor<4xf32>
+    }
     return
   }
   func.func @regions(%arg0: tensor<3xf32>, %arg1: tensor<3x2xi1>) {
