@@ -7,7 +7,7 @@
 use itertools::Itertools;
 use tl_dialect::*;
 
-use super::Ring;
+use super::{Ring, running_sum};
 use crate::hlo::Hlo;
 
 /// Narrower rows are scattered as fast.
@@ -41,12 +41,13 @@ impl<'c> Groups<'c> {
         let size = (edges * 6).div_ceil(count * 5).clamp(2, MAX_GROUP);
         let (order, degrees) =
             (ascending_order(hlo, hlo.bitcast(targets, Element::U32)), histogram(hlo, targets, count));
-        let ends = running_total(hlo, degrees);
+        let ends = running_sum::long(hlo, degrees);
         let starts = hlo.sub(ends, degrees);
 
         let further = hlo.div(hlo.max(hlo.sub(degrees, 1_i64), 0_i64), size);
-        let (running, most) = (running_total(hlo, further), (edges / size).next_multiple_of(CHUNK));
-        let (group, owner) = (hlo.iota(&[most], Element::I32, 0), running_total(hlo, histogram(hlo, running, most)));
+        let (running, most) = (running_sum::long(hlo, further), (edges / size).next_multiple_of(CHUNK));
+        let (group, owner) =
+            (hlo.iota(&[most], Element::I32, 0), running_sum::long(hlo, histogram(hlo, running, most)));
         let rank = hlo.add(hlo.sub(group, hlo.take(hlo.sub(running, further), owner)), 1_i64);
         let starts = hlo.concat(&[starts, hlo.add(hlo.take(starts, owner), hlo.mul(rank, size))], 0);
         let ends = hlo.concat(&[ends, hlo.take(ends, owner)], 0);
@@ -110,13 +111,4 @@ fn ascending_order<'c>(hlo: Hlo<'c>, keys: Value<'c>) -> Value<'c> {
 fn histogram<'c>(hlo: Hlo<'c>, keys: Value<'c>, bound: usize) -> Value<'c> {
     let ring = Ring::of(Algebra::Real, keys);
     ring.scatter(hlo, ring.ones(hlo, &keys.shape()), hlo.reshape(keys, &[keys.ty().cells(), 1]), &[bound])
-}
-
-/// The sum of each entry and all before it.
-fn running_total<'c>(hlo: Hlo<'c>, counts: Value<'c>) -> Value<'c> {
-    let length = counts.shape()[0];
-    hlo.repeat(length.next_power_of_two().ilog2() as usize, &[counts], |hlo, turn, totals| {
-        let earlier = hlo.sub(hlo.iota(&[length], Element::I32, 0), hlo.fill(hlo.shl(hlo.index(1), turn), &[length]));
-        vec![hlo.add(totals[0], hlo.select(hlo.ge(earlier, 0_i64), hlo.take(totals[0], earlier), 0_i64))]
-    })[0]
 }
