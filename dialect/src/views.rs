@@ -140,12 +140,14 @@ impl<'c> FixpointOp<'c> {
         PATIENCE + self.axis_total()
     }
 
-    /// The relative tolerance of a state, or `None` if it is compared exactly.
-    pub fn tolerance_of(self, state: usize) -> Option<f64> {
-        let algebra = self.algebras()[state];
-        let precision = self.op().operand(state).element().precision()?;
-        let exact = algebra.has(Law::Idempotent) || algebra == Algebra::Counting;
-        (!exact).then(|| self.tolerance().unwrap_or(0.5_f64.powi(precision as i32 - 1)))
+    /// The relative tolerance of each state, or `None` for one that is compared exactly.
+    pub fn tolerances(self) -> Vec<Option<f64>> {
+        let tolerance = |(algebra, state): (Algebra, Value)| {
+            let precision = state.element().precision()?;
+            let exact = algebra.has(Law::Idempotent) || algebra == Algebra::Counting;
+            (!exact).then(|| self.tolerance().unwrap_or(0.5_f64.powi(precision as i32 - 1)))
+        };
+        self.algebras().into_iter().zip(self.initial()).map(tolerance).collect()
     }
 
     fn axis_total(self) -> usize {

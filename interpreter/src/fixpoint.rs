@@ -36,7 +36,7 @@ fn settle<E>(
     mut states: States,
     mut sweep: impl FnMut(States) -> Result<States, E>,
 ) -> Result<(States, Vec<bool>), E> {
-    let tolerances = (0..states.len()).map(|state| op.tolerance_of(state)).collect_vec();
+    let tolerances = op.tolerances();
     let growth_is_free = op.limit().is_none() && states.iter().all(|state| state.ty().element == Element::Bool);
     let (cap, patience) = (op.cap(), op.patience());
     let (mut counted, mut quiet) = (0, 0);

@@ -27,7 +27,7 @@ pub struct Progress<'c> {
 impl<'c> Progress<'c> {
     pub fn start(hlo: Hlo<'c>, op: FixpointOp<'c>, states: &[Value<'c>]) -> Self {
         let tolerant =
-            izip!(0.., states).filter(|&(number, _)| op.sweeps().is_none() && op.tolerance_of(number).is_some());
+            izip!(op.tolerances(), states).filter(|(tolerance, _)| op.sweeps().is_none() && tolerance.is_some());
         let runs =
             tolerant.map(|(_, &state)| [state, hlo.scalar(scalar::widened(state.element()).real(), 0)]).collect();
         let none = hlo.scalar(Element::I64, 0);
@@ -65,8 +65,7 @@ impl<'c> Progress<'c> {
             return Self { unchanged, counted: hlo.add(self.counted, counts), ..self };
         }
         let (mut unchanged, mut quiet, mut runs) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, &old, &new) in izip!(0.., old, new) {
-            let tolerance = op.tolerance_of(number);
+        for (number, tolerance, &old, &new) in izip!(0.., op.tolerances(), old, new) {
             unchanged.push(is_unchanged(hlo, old, new, tolerance));
             quiet.push(tolerance.map_or(unchanged[number], |_| {
                 let [anchor, largest_step] = self.runs[runs.len()];
