@@ -15,7 +15,9 @@ config.test_source_root = str(here)
 config.test_exec_root = output
 
 config.environment["PATH"] = os.pathsep.join([tools, llvm, config.environment["PATH"]])
-config.environment.update({name: os.environ[name] for name in ("HOME", "XDG_DATA_HOME", "TL_PJRT_PLUGIN") if name in os.environ})
+config.environment.update(
+    {name: os.environ[name] for name in ("HOME", "XDG_DATA_HOME", "TL_PJRT_PLUGIN") if name in os.environ}
+)
 
 config.substitutions += [
     ("%plugin", f"'{tools}/libtl_plugin.so'"),

@@ -8,10 +8,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use programs::{
-    Closure, ParallelClosure, ParallelPointsTo, ParallelSameGeneration, PointsTo, Program,
-    SameGeneration,
-};
+use programs::{Closure, ParallelClosure, ParallelPointsTo, ParallelSameGeneration, PointsTo, Program, SameGeneration};
 
 type Pair = (u32, u32);
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -33,17 +30,10 @@ fn main() -> Result<()> {
     measure(inputs.as_ref(), runs.parse()?, stats.as_ref(), answer.first().map(Path::new))
 }
 
-fn measure<P: Program>(
-    folder: &Path,
-    runs: usize,
-    stats: &Path,
-    answer: Option<&Path>,
-) -> Result<()> {
+fn measure<P: Program>(folder: &Path, runs: usize, stats: &Path, answer: Option<&Path>) -> Result<()> {
     let start = Instant::now();
-    let inputs: Vec<_> = P::INPUTS
-        .iter()
-        .map(|name| read_pairs(&folder.join(format!("{name}.tsv"))))
-        .collect::<Result<_>>()?;
+    let inputs: Vec<_> =
+        P::INPUTS.iter().map(|name| read_pairs(&folder.join(format!("{name}.tsv")))).collect::<Result<_>>()?;
     let mut program = P::new(&inputs);
     let prepare_ms = milliseconds_since(start);
 
