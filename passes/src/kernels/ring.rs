@@ -129,8 +129,29 @@ impl<'c> Ring<'c> {
                 let powers = hlo.exp(hlo.sub(input, hlo.broadcast(shift, &kept, &input.shape())));
                 hlo.add(hlo.unary("log", Self::of(Algebra::Real, input).sum(hlo, powers, axes)), shift)
             }
+            Algebra::Max | Algebra::Min if self.element.is_float() && axes.contains(&(input.ty().rank() - 1)) => {
+                hlo.reduce(self.shorten_rows(hlo, input), self.zero(hlo), axes, |hlo, a, b| self.add(hlo, a, b))
+            }
             _ => hlo.reduce(input, self.zero(hlo), axes, |hlo, a, b| self.add(hlo, a, b)),
         }
+    }
+
+    /// Adds pieces of each long row to one another; they may overlap, so addition must be idempotent.
+    /// XLA vectorises this, but not a `reduce` along the last axis that has to propagate NaN.
+    fn shorten_rows(self, hlo: Hlo<'c>, input: Value<'c>) -> Value<'c> {
+        const PIECES: usize = 8;
+        const SHORT: usize = 32;
+        let last = input.ty().rank() - 1;
+        let size = input.shape()[last];
+        if size <= SHORT {
+            return input;
+        }
+        let length = size.div_ceil(PIECES);
+        let piece = |number: usize| {
+            let end = size.min((number + 1) * length);
+            hlo.slice(input, last, end - length..end)
+        };
+        self.shorten_rows(hlo, (1..PIECES).fold(piece(0), |sum, number| self.add(hlo, sum, piece(number))))
     }
 
     /// Adds each row into zeros of a shape, at its coordinates along the first axes.
