@@ -4,6 +4,7 @@ pub mod bit_product;
 pub mod bits;
 pub mod closure;
 pub mod contraction;
+mod keys;
 pub mod lookup;
 pub mod nonlinearity;
 pub mod progress;

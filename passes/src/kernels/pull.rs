@@ -7,7 +7,7 @@
 use itertools::Itertools;
 use tl_dialect::*;
 
-use super::{Ring, running_sum};
+use super::{Ring, keys, running_sum};
 use crate::hlo::Hlo;
 
 /// Narrower rows are scattered as fast.
@@ -40,14 +40,14 @@ impl<'c> Groups<'c> {
         let edges = targets.shape()[0];
         let size = (edges * 6).div_ceil(count * 5).clamp(2, MAX_GROUP);
         let (order, degrees) =
-            (ascending_order(hlo, hlo.bitcast(targets, Element::U32)), histogram(hlo, targets, count));
+            (ascending_order(hlo, hlo.bitcast(targets, Element::U32)), keys::histogram(hlo, targets, count));
         let ends = running_sum::long(hlo, degrees);
         let starts = hlo.sub(ends, degrees);
 
         let further = hlo.div(hlo.max(hlo.sub(degrees, 1_i64), 0_i64), size);
         let (running, most) = (running_sum::long(hlo, further), (edges / size).next_multiple_of(CHUNK));
         let (group, owner) =
-            (hlo.iota(&[most], Element::I32, 0), running_sum::long(hlo, histogram(hlo, running, most)));
+            (hlo.iota(&[most], Element::I32, 0), running_sum::long(hlo, keys::histogram(hlo, running, most)));
         let rank = hlo.add(hlo.sub(group, hlo.take(hlo.sub(running, further), owner)), 1_i64);
         let starts = hlo.concat(&[starts, hlo.add(hlo.take(starts, owner), hlo.mul(rank, size))], 0);
         let ends = hlo.concat(&[ends, hlo.take(ends, owner)], 0);
@@ -95,20 +95,9 @@ impl<'c> Groups<'c> {
     }
 }
 
-/// The positions of the keys from the least key to the greatest. Keys that are in order already are not sorted.
-fn ascending_order<'c>(hlo: Hlo<'c>, keys: Value<'c>) -> Value<'c> {
-    let count = keys.shape()[0];
-    let is_sorted = hlo.all(hlo.le(hlo.slice(keys, 0, 0..count - 1), hlo.slice(keys, 0, 1..count)));
-    let sort = |hlo: Hlo<'c>| {
-        // One operand sorts several times as fast as two.
-        let pairs = hlo.or(hlo.shl(hlo.convert(keys, Element::U64), 32_i64), hlo.iota(&[count], Element::U64, 0));
-        hlo.convert(hlo.and(hlo.sort(&[pairs], 1)[0], MAX_AXIS), Element::I32)
-    };
-    hlo.branch(is_sorted, &TensorType::new([count], Element::I32), |hlo| hlo.iota(&[count], Element::I32, 0), sort)
-}
-
-/// For each number below `bound`, how many keys have that value.
-fn histogram<'c>(hlo: Hlo<'c>, keys: Value<'c>, bound: usize) -> Value<'c> {
-    let ring = Ring::of(Algebra::Real, keys);
-    ring.scatter(hlo, ring.ones(hlo, &keys.shape()), hlo.reshape(keys, &[keys.ty().cells(), 1]), &[bound])
+/// The edges' numbers in the order of their targets. Edges that are in order already are not sorted.
+fn ascending_order<'c>(hlo: Hlo<'c>, targets: Value<'c>) -> Value<'c> {
+    let ty = targets.ty().with_element(Element::I32);
+    let as_given = |hlo: Hlo<'c>| hlo.iota(&ty.shape, Element::I32, 0);
+    hlo.branch(keys::are_ascending(hlo, targets), &ty, as_given, |hlo| keys::order(hlo, targets))
 }

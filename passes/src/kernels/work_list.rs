@@ -5,7 +5,7 @@
 
 use tl_dialect::*;
 
-use super::{Ring, running_sum};
+use super::{Ring, keys, running_sum};
 use crate::hlo::Hlo;
 
 /// The most edges that a step visits, and the most nodes that it takes from the queue.
@@ -125,20 +125,14 @@ impl<'c> Graph<'c> {
 
     /// The cells, those that have yet to be passed on, and the edges' numbers in the order of their sources.
     fn sort_if_needed(&self, hlo: Hlo<'c>, cells: Value<'c>, changed: Value<'c>) -> Vec<Value<'c>> {
-        let (ty, count) = (self.sources.ty(), self.sources.ty().cells());
+        let ty = self.sources.ty();
         let numbers = |hlo: Hlo<'c>| hlo.iota(&ty.shape, Element::I32, 0);
-        // One key that holds both sorts several times as fast as two columns.
-        let sorted = |hlo: Hlo<'c>| {
-            let [source, number] = [self.sources, numbers(hlo)].map(|half| hlo.convert(half, Element::I64));
-            let keys = hlo.sort(&[hlo.or(hlo.shl(source, 32_i64), number)], 1)[0];
-            hlo.convert(hlo.and(keys, i64::from(i32::MAX)), Element::I32)
-        };
+        let sorted = |hlo| keys::order(hlo, self.sources);
         let sweep_first = |hlo: Hlo<'c>| {
             let [cells, changed] = self.sweep(hlo, cells, changed);
             vec![cells, changed, hlo.branch(hlo.any(changed), &ty, sorted, numbers)]
         };
-        let is_unsorted =
-            hlo.any(hlo.gt(hlo.slice(self.sources, 0, 0..count - 1), hlo.slice(self.sources, 0, 1..count)));
+        let is_unsorted = hlo.not(keys::are_ascending(hlo, self.sources));
         let types = [cells.ty(), changed.ty(), ty.clone()];
         hlo.branch_all(is_unsorted, &types, sweep_first, |hlo| vec![cells, changed, numbers(hlo)])
     }
@@ -160,8 +154,7 @@ impl<'c> Graph<'c> {
     }
 
     fn starts(&self, hlo: Hlo<'c>) -> Value<'c> {
-        let (ty, none) = (self.sources.ty(), hlo.splat(&TensorType::new([self.nodes], Element::I32), 0));
-        let degrees = hlo.scatter(none, hlo.reshape(self.sources, &[ty.cells(), 1]), hlo.splat(&ty, 1), Hlo::add);
+        let degrees = keys::histogram(hlo, self.sources, self.nodes);
         hlo.pad(running_sum::long(hlo, degrees), hlo.index(0), 0, [1, 0, 0])
     }
 
@@ -225,10 +218,8 @@ impl<'c> Graph<'c> {
         let ends = running_sum::short(hlo, left);
         let begins = hlo.sub(ends, left);
 
-        let (numbers, none) =
-            (hlo.iota(&[slots], Element::I32, 0), hlo.splat(&TensorType::new([slots], Element::I32), 0));
-        let borders = hlo.scatter(none, hlo.reshape(ends, &[width, 1]), hlo.splat(&ends.ty(), 1), Hlo::add);
-        let owners = running_sum::short(hlo, borders);
+        let numbers = hlo.iota(&[slots], Element::I32, 0);
+        let owners = running_sum::short(hlo, keys::histogram(hlo, ends, slots));
         let total = |terms, condition| hlo.reduce(hlo.select(condition, terms, 0_i64), hlo.index(0), &[0], Hlo::add);
         let is_begun = hlo.and(is_queued, hlo.le(begins, slots));
         let fitted = hlo.add(hlo.sub(visited, begins), slots);
