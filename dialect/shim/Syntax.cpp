@@ -104,6 +104,20 @@ void tl::printGuardedOperands(OpAsmPrinter &printer, Operation *op, OperandRange
   }
 }
 
+ParseResult tl::parseSeededOperands(OpAsmParser &parser, UnresolvedOperands &operands,
+                                    IntegerAttr &count) {
+  if (parser.parseOperandList(operands))
+    return failure();
+  count = parser.getBuilder().getI64IntegerAttr(operands.size());
+  return failure(parser.parseKeyword("seeded") || parser.parseOperandList(operands));
+}
+
+void tl::printSeededOperands(OpAsmPrinter &printer, Operation *, OperandRange operands,
+                             IntegerAttr count) {
+  printer << operands.take_front(count.getInt()) << " seeded "
+          << operands.drop_front(count.getInt());
+}
+
 using Variables = SmallVector<std::pair<StringRef, AffineExpr>>;
 
 static ParseResult parseVariables(OpAsmParser &parser, Variables &variables) {

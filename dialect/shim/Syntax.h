@@ -33,6 +33,12 @@ ParseResult parseGuardedOperands(OpAsmParser &parser, UnresolvedOperands &operan
 void printGuardedOperands(OpAsmPrinter &printer, Operation *, OperandRange operands,
                           ArrayAttr indices, UnitAttr guarded);
 
+/// `%w, %b seeded %one`
+ParseResult parseSeededOperands(OpAsmParser &parser, UnresolvedOperands &operands,
+                                IntegerAttr &count);
+void printSeededOperands(OpAsmPrinter &printer, Operation *, OperandRange operands,
+                         IntegerAttr count);
+
 /// `[d0] from %a[0, d0 + 1]`
 ParseResult parseRead(OpAsmParser &parser, AffineMapAttr &map,
                       OpAsmParser::UnresolvedOperand &input);

@@ -25,6 +25,7 @@ mod construct;
 mod diagnostic;
 mod element;
 mod function;
+mod gradient;
 mod ir;
 mod keyword;
 mod literal;

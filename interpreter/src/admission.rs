@@ -35,6 +35,9 @@ pub fn admit(main: Function<'_>) -> Result<(), Refusal<'_>> {
         for op in block.ops() {
             match (OpKind::of(op), op.name()) {
                 (Some(OpKind::Fixpoint(_) | OpKind::Scan(_) | OpKind::When(_)), _) => pending.push((op, op.block(0))),
+                (Some(OpKind::Gradient(_)), _) => {
+                    return Err(Refusal::new(op, "the interpreter runs a gradient only after --tl-differentiate"));
+                }
                 (Some(_), _) | (None, "func.return") => {}
                 (None, "func.call") => {
                     let function = callee(op)?;

@@ -119,7 +119,7 @@ impl<'c> Machine<'c> {
             Concat(op) => shape::concat(&inputs(), op.axis(), ty()),
             Pack(_) => shape::pack(input(0), ty()),
             Unpack(_) => shape::unpack(input(0), ty()),
-            Fixpoint(_) | Scan(_) | Yield(_) | Semiring(_) | Reducer(_) => return Ok(Vec::new()),
+            Fixpoint(_) | Scan(_) | Gradient(_) | Yield(_) | Semiring(_) | Reducer(_) => return Ok(Vec::new()),
         }])
     }
 

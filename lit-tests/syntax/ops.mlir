@@ -100,6 +100,13 @@ module attributes {tl.version = 1 : i64} {
     }
     return
   }
+  func.func @gradients(%arg0: tensor<3xf32>, %arg1: tensor<f32>) {
+    %0:5 = tl.gradient by %arg0, %arg1 seeded %arg1 : tensor<3xf32>, tensor<f32>, tensor<f32> -> tensor<f32>, tensor<3xf32>, tensor<3xf32>, tensor<f32>, tensor<i1> {
+    ^bb0(%arg2: tensor<3xf32>, %arg3: tensor<f32>):
+      tl.yield %arg3, %arg2 : tensor<f32>, tensor<3xf32>
+    }
+    return
+  }
   func.func @regions(%arg0: tensor<3xf32>, %arg1: tensor<3x2xi1>) {
     %0:2 = tl.reduce @"sum of squares" %arg0[i] -> [] : tensor<3xf32> -> tensor<f32>, tensor<f32>
     %1:2 = tl.reduce @"sum of squares" %arg0[j] where %arg1[j, i] -> [i] : tensor<3xf32>, tensor<3x2xi1> -> tensor<2xf32>, tensor<2xf32>

@@ -3,6 +3,7 @@
 mod algebraic;
 mod attributes;
 mod cellwise;
+mod gradient;
 mod regions;
 mod rows;
 
@@ -66,6 +67,7 @@ pub fn operation(op: Op) -> Check {
         Pack => cellwise::pack,
         Unpack => cellwise::unpack,
         Fixpoint => regions::fixpoint,
+        Gradient => gradient::gradient,
         Yield => regions::terminator,
         Semiring => regions::semiring,
         Reducer => regions::reducer,

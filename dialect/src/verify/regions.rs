@@ -6,7 +6,7 @@ use melior::ir::Type;
 use super::{Check, Sizes, defined_over, require};
 use crate::*;
 
-fn types<'c>(values: &[Value<'c>]) -> Vec<Type<'c>> {
+pub fn types<'c>(values: &[Value<'c>]) -> Vec<Type<'c>> {
     values.iter().map(|value| value.mlir_type()).collect()
 }
 
@@ -14,7 +14,7 @@ fn cell_types<'c>(tensors: &[Value<'c>], interner: Interner<'c>) -> Vec<Type<'c>
     tensors.iter().map(|tensor| tensor.element().to_mlir(interner)).collect()
 }
 
-fn yielded(block: Block) -> Option<Vec<Type>> {
+pub fn yielded(block: Block) -> Option<Vec<Type>> {
     block.terminator().and_then(YieldOp::of).map(|end| types(&end.values()))
 }
 
@@ -22,7 +22,7 @@ fn has_type(block: Block, arguments: &[Type], results: &[Type]) -> bool {
     types(&block.arguments()) == arguments && yielded(block).is_some_and(|own| own == results)
 }
 
-fn list(types: &[Type]) -> String {
+pub fn list(types: &[Type]) -> String {
     format!("({})", types.iter().join(", "))
 }
 

@@ -74,6 +74,7 @@ impl<'c> Lowering<'c> {
             OpKind::Fixpoint(_)
             | OpKind::Scan(_)
             | OpKind::When(_)
+            | OpKind::Gradient(_)
             | OpKind::Yield(_)
             | OpKind::Semiring(_)
             | OpKind::Reducer(_) => {
