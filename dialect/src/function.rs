@@ -162,6 +162,13 @@ impl<'c> Function<'c> {
         self.set_dictionaries(side, dictionaries);
     }
 
+    /// Sets an attribute on the argument or the result at a position, which must exist.
+    pub fn set_port_attribute(self, side: Side, position: usize, name: &'c str, value: &impl Encode<'c>) {
+        let mut dictionaries = self.dictionaries(side);
+        dictionaries[position].extend(value.encode(self.0.interner()).map(|value| (name, value)));
+        self.set_dictionaries(side, dictionaries);
+    }
+
     fn dictionaries(self, side: Side) -> Vec<Dictionary<'c>> {
         self.0.decoded(side.attribute()).unwrap_or_else(|_| vec![Dictionary::new(); self.values(side).len()])
     }

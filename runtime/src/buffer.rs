@@ -75,8 +75,17 @@ impl Buffer {
     /// Copies the elements in row-major order, and leaves the buffer on the device.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.length()?];
+        self.copy_to(&mut bytes).map(|()| bytes)
+    }
+
+    /// Copies the elements in row-major order into memory of exactly their size, which can serve many runs.
+    pub fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
+        let length = self.length()?;
+        if bytes.len() != length {
+            return Err(Error::InvalidArgument(format!("the buffer has {length} bytes, not {}", bytes.len())));
+        }
         if bytes.is_empty() {
-            return Ok(bytes);
+            return Ok(());
         }
         // The CPU plugin ignores the layout that is asked for, and would give scrambled values.
         if self.placement()? == Placement::ReorderedOnHost {
@@ -102,9 +111,8 @@ impl Buffer {
                     dst_size: bytes.len(),
                 }
             )?;
-            api.wait("PJRT_Buffer_ToHostBuffer", copying.event)?;
+            api.wait("PJRT_Buffer_ToHostBuffer", copying.event)
         }
-        Ok(bytes)
     }
 
     pub(crate) fn wait_until_ready(&self) -> Result<()> {

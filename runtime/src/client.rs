@@ -124,12 +124,13 @@ impl Client {
         }
     }
 
-    pub(crate) fn api(&self) -> Api {
-        self.handle.api
+    /// Whether the buffer came from this client or a clone of it.
+    pub fn owns(&self, buffer: &Buffer) -> bool {
+        Arc::ptr_eq(&self.handle, &buffer.client.handle)
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.handle, &other.handle)
+    pub(crate) fn api(&self) -> Api {
+        self.handle.api
     }
 }
 

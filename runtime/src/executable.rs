@@ -18,6 +18,24 @@ unsafe impl Send for Executable {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Executable {}
 
+/// A buffer that a run is given.
+pub enum Argument<'a> {
+    /// The run leaves it as it is.
+    Kept(&'a Buffer),
+    /// A result may take over its memory, if the program marks the argument with `jax.buffer_donor` or
+    /// `tf.aliasing_output`.
+    Donated(Buffer),
+}
+
+impl Argument<'_> {
+    fn buffer(&self) -> &Buffer {
+        match self {
+            Self::Kept(buffer) => buffer,
+            Self::Donated(buffer) => buffer,
+        }
+    }
+}
+
 /// The bytes of device memory that one run takes, as the compiler planned them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -28,12 +46,14 @@ pub struct MemoryUse {
     pub results: u64,
     /// Everything in between.
     pub temporaries: u64,
+    /// What results take over from donated arguments. Both of those figures count it.
+    pub reused: u64,
 }
 
 impl MemoryUse {
     /// Arguments, results and temporaries together.
     pub fn total(&self) -> u64 {
-        self.arguments.saturating_add(self.results).saturating_add(self.temporaries)
+        self.arguments.saturating_add(self.results).saturating_add(self.temporaries).saturating_sub(self.reused)
     }
 }
 
@@ -61,6 +81,7 @@ impl Executable {
             arguments: bytes(stats.argument_size_in_bytes),
             results: bytes(stats.output_size_in_bytes),
             temporaries: bytes(stats.temp_size_in_bytes),
+            reused: stats.alias_size_in_bytes.try_into().unwrap_or(0),
         })
     }
 
@@ -68,13 +89,19 @@ impl Executable {
     ///
     /// The arguments are left as they are, even those that the program marks for donation.
     pub fn execute(&self, arguments: &[&Buffer]) -> Result<Vec<Buffer>> {
-        if let Some(position) = arguments.iter().position(|buffer| !buffer.client.is(&self.client)) {
+        self.execute_donating(arguments.iter().copied().map(Argument::Kept).collect())
+    }
+
+    /// Runs the program like [`Self::execute`], and lets it write over the arguments that are donated.
+    pub fn execute_donating(&self, given: Vec<Argument>) -> Result<Vec<Buffer>> {
+        if let Some(position) = given.iter().position(|argument| !self.client.owns(argument.buffer())) {
             let message = format!("argument {position} is a buffer of another client");
             return Err(Error::InvalidArgument(message));
         }
         let api = self.client.api();
-        let arguments: Vec<_> = arguments.iter().map(|buffer| buffer.raw).collect();
-        let kept: Vec<i64> = (0..).take(arguments.len()).collect();
+        let arguments: Vec<_> = given.iter().map(|argument| argument.buffer().raw).collect();
+        let kept = (0..).zip(&given).filter(|(_, argument)| matches!(argument, Argument::Kept(_)));
+        let kept: Vec<i64> = kept.map(|(position, _)| position).collect();
         let mut finished = ptr::null_mut();
         // SAFETY: there is one list of each kind for the one device, and that of results is as
         // long as the plugin says. All outlive the call. The results and the event are ours.

@@ -28,6 +28,6 @@ pub use buffer::{Buffer, HostBytes};
 pub use client::Client;
 pub use element::ElementType;
 pub use error::{Error, Result};
-pub use executable::{Executable, MemoryUse};
+pub use executable::{Argument, Executable, MemoryUse};
 pub use options::{CompileOptions, OptionValue};
 pub use plugin::{Plugin, Version, silence_plugin_logs};

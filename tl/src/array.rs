@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use tl_dialect::{Element, Literal, Scalar, TensorType, WORD_BITS};
+use tl_dialect::{Element, Literal, Port, Scalar, TensorType, WORD_BITS};
 use tl_runtime::HostBytes;
+
+use crate::ports;
 
 /// A tensor as compact as a device holds it. A relation may take a single bit for each cell.
 pub struct Array {
@@ -27,6 +29,11 @@ impl Array {
     /// A relation in the words of `tl.pack`.
     pub(crate) fn packed(ty: TensorType, storage: Storage) -> Self {
         Self { ty, packed: true, storage }
+    }
+
+    /// What a port carries, in the form in which it carries it.
+    pub(crate) fn at_port(port: &Port, storage: Storage) -> Self {
+        Self { ty: ports::unpacked_type(port), packed: port.packed.is_some(), storage }
     }
 
     /// The relation that holds at these row-major positions.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use tl_dialect::{Diagnostic, Diagnostics, Place};
+use tl_dialect::{Diagnostic, Diagnostics, Element, Place, TensorType};
 
 /// The result of a call into this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -32,6 +32,39 @@ pub enum Error {
     /// Options or arguments that do not fit the program.
     #[error("{0}")]
     Mismatch(String),
+    /// A name that the program does not have.
+    #[error("there is no {kind} '{name}'; the {kind}s are [{}]", .known.join(", "))]
+    UnknownName {
+        /// What was asked for, such as `input` or `output`.
+        kind: &'static str,
+        /// The name that was given.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+    },
+    /// An input that was given no value.
+    #[error("the input '{0}' is missing")]
+    MissingInput(String),
+    /// A tensor of another shape or type of cell than is needed.
+    #[error("'{name}' must be a {expected}, not a {found}")]
+    WrongType {
+        /// The input.
+        name: String,
+        /// The type that is needed.
+        expected: TensorType,
+        /// The type that was given.
+        found: TensorType,
+    },
+    /// A tensor was asked for as an `ndarray` array that cannot hold it.
+    #[error("a {from} is no array of {element} with rank {rank}")]
+    Conversion {
+        /// The tensor's type.
+        from: TensorType,
+        /// The array's type of cell.
+        element: Element,
+        /// The array's number of axes.
+        rank: usize,
+    },
     /// More memory would be needed than the limit allows. None of it was allocated.
     #[error("{0}")]
     TooLarge(String),

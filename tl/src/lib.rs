@@ -21,6 +21,7 @@
 
 mod arguments;
 mod array;
+mod cell_type;
 mod data;
 mod engine;
 mod error;
@@ -34,10 +35,12 @@ mod staged;
 
 pub use arguments::Arguments;
 pub use array::Array;
+pub use cell_type::CellType;
 pub use data::Note;
-pub use engine::{CompileOptions, Engine, Executable, Loaded, Outcome};
+pub use engine::{Argument, Call, CompileOptions, DeviceArray, Engine, Executable, Outputs};
 pub use error::{Error, Result, printable};
 pub use inputs::Inputs;
 pub use program::{Job, Program};
 pub use results::{Format, Results};
+pub use tl_dialect::{Element, TensorType};
 pub use tl_passes::Target;

@@ -2,6 +2,8 @@
 
 use tl_dialect::{Element, Port, Signature, TensorType};
 
+use crate::{Error, Result};
+
 /// The type of the tensor that a port carries, packed or not.
 pub(crate) fn unpacked_type(port: &Port) -> TensorType {
     match (port.packed, port.ty.shape.split_last()) {
@@ -16,6 +18,20 @@ pub(crate) fn arguments(signature: &Signature) -> impl Iterator<Item = (String, 
 
 pub(crate) fn results(signature: &Signature) -> impl Iterator<Item = (String, TensorType)> {
     named(signature.results.iter().filter(|port| port.check.is_none()), "result")
+}
+
+/// Where a name stands among the inputs or the outputs. `kind` says which they are.
+pub(crate) fn position<T>(
+    ports: impl Iterator<Item = (impl AsRef<str>, T)>,
+    kind: &'static str,
+    name: &str,
+) -> Result<usize> {
+    let names: Vec<_> = ports.map(|(name, _)| name).collect();
+    names.iter().position(|known| known.as_ref() == name).ok_or_else(|| Error::UnknownName {
+        kind,
+        name: name.into(),
+        known: names.iter().map(|known| known.as_ref().into()).collect(),
+    })
 }
 
 fn named<'a>(ports: impl Iterator<Item = &'a Port>, prefix: &'a str) -> impl Iterator<Item = (String, TensorType)> {

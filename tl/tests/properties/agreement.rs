@@ -87,11 +87,15 @@ impl<'c> Case<'c> {
     }
 
     fn check_plans(&self, expected: &Answer) -> Verdict {
-        let default = CompileOptions::default;
+        let options = |target, optimize| {
+            let mut options = CompileOptions::default();
+            (options.target, options.optimize, options.pack_signature) = (target, optimize, optimize);
+            options
+        };
         let plans = [
-            ("--no-optimize", CompileOptions { optimize: false, pack_signature: false, ..default() }),
-            ("--target cpu", CompileOptions { target: Some(Target::Cpu), ..default() }),
-            ("--target gpu", CompileOptions { target: Some(Target::Gpu), ..default() }),
+            ("--no-optimize", options(None, false)),
+            ("--target cpu", options(Some(Target::Cpu), true)),
+            ("--target gpu", options(Some(Target::Gpu), true)),
         ];
         let lowered = |(_, options): &&(_, CompileOptions)| {
             let (mut module, mut lowering) = (tl_dialect::clone_module(&self.module), tl_passes::Options::default());

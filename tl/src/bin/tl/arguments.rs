@@ -195,8 +195,11 @@ impl Meaning {
 
 impl Machine {
     pub fn options(&self) -> tl::CompileOptions {
-        let Self { target, no_optimize, memory_limit, .. } = *self;
-        tl::CompileOptions { target, optimize: !no_optimize, memory_limit, ..Default::default() }
+        let mut options = tl::CompileOptions::default();
+        options.target = self.target;
+        options.optimize = !self.no_optimize;
+        options.memory_limit = self.memory_limit;
+        options
     }
 
     pub fn start_engine(&self) -> tl::Result<tl::Engine> {

@@ -28,11 +28,11 @@ pub fn run(arguments: &Run) -> Result<()> {
 
         let engine = engine.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         let executable = timed(&mut compile, || engine.compile(&context, module, &common.machine.options()))?;
-        let loaded = timed(&mut prepare, || executable.load(arrays))?;
+        let loaded = timed(&mut prepare, || executable.upload_all(arrays))?;
         let mut runs = Vec::new();
         let outcome = loop {
             let start = Instant::now();
-            let outcome = loaded.run()?;
+            let outcome = executable.run(&loaded)?;
             runs.push(milliseconds(start.elapsed()));
             if runs.len() == repeat.get() {
                 break outcome;

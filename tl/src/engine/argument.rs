@@ -1,0 +1,106 @@
+//! What a run can be given for an input.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use ndarray::{ArrayBase, Data, Dimension};
+use tl_dialect::{Port, TensorType};
+use tl_runtime::Client;
+
+use crate::array::Storage;
+use crate::{Array, CellType, DeviceArray, Result, cell_type};
+
+/// The value of an input. Each of these converts into one:
+///
+/// | Given | The run |
+/// | --- | --- |
+/// | a reference to an `ndarray` array or view | copies it to the device |
+/// | an [`Array`] | copies it to the device, and frees it |
+/// | a reference to a [`DeviceArray`] | reads it where it is |
+/// | a [`DeviceArray`] | may write results over it: see [`donated`](crate::CompileOptions::donated) |
+pub struct Argument<'a>(Source<'a>);
+
+enum Source<'a> {
+    Cells(TensorType, Cow<'a, [u8]>),
+    Array(Array),
+    Device(Placed<'a>),
+}
+
+/// An argument where the program can read it.
+pub(super) enum Placed<'a> {
+    Borrowed(&'a DeviceArray),
+    Owned(DeviceArray),
+}
+
+impl<'a> Argument<'a> {
+    /// The tensor's type.
+    pub fn ty(&self) -> &TensorType {
+        match &self.0 {
+            Source::Cells(ty, _) => ty,
+            Source::Array(array) => array.ty(),
+            Source::Device(array) => array.ty(),
+        }
+    }
+
+    /// Puts the tensor on a client's device, or on the host if there is none, in the form that the port takes.
+    pub(super) fn place(self, port: &Port, client: Option<&Client>) -> Result<Placed<'a>> {
+        let array = match (self.0, client) {
+            (Source::Device(array), _) if array.suits(port, client) => return Ok(array),
+            (Source::Device(array), _) => array.to_array()?,
+            (Source::Cells(_, bytes), Some(client)) if port.packed.is_none() => {
+                return DeviceArray::upload(client, port, &bytes).map(Placed::Owned);
+            }
+            (Source::Cells(ty, bytes), _) => Array::dense(ty, Storage::Bytes(bytes.into_owned())),
+            (Source::Array(array), _) => array,
+        };
+        Ok(Placed::Owned(match client {
+            Some(client) => DeviceArray::upload(client, port, &array.bytes_if(port.packed.is_some()))?,
+            None => DeviceArray::on_host(array),
+        }))
+    }
+}
+
+impl<'a> Placed<'a> {
+    pub fn into_buffer(self) -> Option<tl_runtime::Argument<'a>> {
+        match self {
+            Self::Borrowed(array) => array.buffer().map(tl_runtime::Argument::Kept),
+            Self::Owned(array) => array.into_buffer().map(tl_runtime::Argument::Donated),
+        }
+    }
+}
+
+impl Deref for Placed<'_> {
+    type Target = DeviceArray;
+
+    fn deref(&self) -> &DeviceArray {
+        match self {
+            Self::Borrowed(array) => array,
+            Self::Owned(array) => array,
+        }
+    }
+}
+
+impl<'a, S: Data<Elem: CellType>, D: Dimension> From<&'a ArrayBase<S, D>> for Argument<'a> {
+    fn from(array: &'a ArrayBase<S, D>) -> Self {
+        let (ty, bytes) = cell_type::row_major(array);
+        Self(Source::Cells(ty, bytes))
+    }
+}
+
+impl From<Array> for Argument<'_> {
+    fn from(array: Array) -> Self {
+        Self(Source::Array(array))
+    }
+}
+
+impl<'a> From<&'a DeviceArray> for Argument<'a> {
+    fn from(array: &'a DeviceArray) -> Self {
+        Self(Source::Device(Placed::Borrowed(array)))
+    }
+}
+
+impl From<DeviceArray> for Argument<'_> {
+    fn from(array: DeviceArray) -> Self {
+        Self(Source::Device(Placed::Owned(array)))
+    }
+}

@@ -1,0 +1,53 @@
+//! From a module to an executable.
+
+use melior::Context;
+use melior::ir::Module;
+use tl_dialect::{Flag, Function, Side, Signature};
+use tl_runtime::{Client, OptionValue};
+
+use super::executable::Code;
+use crate::memory::{self, Budget, Tensor};
+use crate::{CompileOptions, Engine, Executable, Result, ports};
+
+impl Engine {
+    /// Makes the function `main` of a verified module ready to run, unless it would not fit in memory.
+    pub fn compile(&self, context: &Context, mut module: Module, options: &CompileOptions) -> Result<Executable> {
+        let signature = Signature::of(&module)?;
+        let donated = options.donated.iter().map(|name| ports::position(ports::arguments(&signature), "input", name));
+        let donated = donated.collect::<Result<Vec<_>>>()?;
+        let largest = Tensor::largest(&module, &signature);
+        let budget = Budget::on_device(options.memory_limit, self.client.as_ref().and_then(Client::free_memory));
+        let admit = |module: &Module, bytes| budget.admit_run(bytes, module, largest.as_ref());
+        let Some(client) = &self.client else {
+            admit(&module, memory::interpreted_bytes(&module, &signature))?;
+            return Ok(Executable::new(signature, Code::Interpreted { bytecode: tl_dialect::to_bytecode(&module) }));
+        };
+        let ports = signature.arguments.iter().chain(&signature.results);
+        admit(&module, ports.map(|port| memory::stored_bytes(&port.ty)).sum())?;
+
+        self.lower(context, &mut module, options)?;
+        memory::admit_addresses(&module)?;
+        let main = Function::main(&module).map_err(tl_dialect::Diagnostics::from)?;
+        for position in donated {
+            main.set_port_attribute(Side::Arguments, position, "jax.buffer_donor", &Flag(true));
+        }
+
+        let compiled = client.compile(&tl_dialect::to_bytecode(&module), &plugin_options())?;
+        // Not every plugin can tell.
+        let bytes = compiled.memory_use().ok().map(|planned| planned.total());
+        admit(&module, bytes.unwrap_or(0) as f64)?;
+        Ok(Executable::new(Signature::of(&module)?, Code::Compiled { client: client.clone(), compiled, bytes }))
+    }
+
+    fn lower(&self, context: &Context, module: &mut Module, options: &CompileOptions) -> Result<()> {
+        let CompileOptions { target, optimize, pack_signature, .. } = *options;
+        let target = target.map_or_else(|| self.target(), Ok)?;
+        tl_passes::lower(context, module, &tl_passes::Options { target, optimize, pack_signature })?;
+        Ok(())
+    }
+}
+
+fn plugin_options() -> tl_runtime::CompileOptions {
+    // By default XLA's CPU back end lets `maximum` and `minimum` drop a NaN, against StableHLO's spec.
+    tl_runtime::CompileOptions::default().with_xla_option("xla_cpu_enable_fast_min_max", OptionValue::Bool(false))
+}

@@ -1,0 +1,28 @@
+//! What the caller may choose about a compilation.
+
+use crate::Target;
+
+/// How a module is made ready to run. The interpreter runs it as it is, and heeds only the limit.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CompileOptions {
+    /// The cost model. By default, that of the engine's device.
+    pub target: Option<Target>,
+    /// Whether to plan the computation, or lower each op plainly.
+    pub optimize: bool,
+    /// Whether relations go to and from the device as bits rather than bytes.
+    pub pack_signature: bool,
+    /// The most bytes that a run may take. By default, what is free.
+    pub memory_limit: Option<u64>,
+    /// The inputs whose memory a result of the same size may take over.
+    ///
+    /// That happens in a run that is given the [`DeviceArray`](crate::DeviceArray) itself. A run that only
+    /// borrows it makes a copy first.
+    pub donated: Vec<String>,
+}
+
+impl Default for CompileOptions {
+    fn default() -> Self {
+        Self { target: None, optimize: true, pack_signature: true, memory_limit: None, donated: Vec::new() }
+    }
+}
