@@ -14,9 +14,8 @@ const OPS: &str = "ods/TLOps.td";
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=ods");
     println!("cargo::rerun-if-changed=shim");
-    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let (bin, include, lib) = (llvm_folder("--bindir")?, llvm_folder("--includedir")?, llvm_folder("--libdir")?);
+    let (bin, include, lib) = (Path::new(tl_llvm::BIN), Path::new(tl_llvm::INCLUDE), Path::new(tl_llvm::LIB));
 
     for (action, file) in [
         ("--gen-dialect-decls", "TLDialect.h.inc"),
@@ -25,27 +24,27 @@ fn main() -> Result<()> {
         ("--gen-op-defs", "TLOps.cpp.inc"),
     ] {
         let mut tblgen = Command::new(bin.join("mlir-tblgen"));
-        run(tblgen.args([action, OPS, "-Iods", "-I"]).arg(&include).arg("-o").arg(out.join(file)))?;
+        run(tblgen.args([action, OPS, "-Iods", "-I"]).arg(include).arg("-o").arg(out.join(file)))?;
     }
-    fs::write(out.join("views.rs"), views::generate(OPS, &["ods", &include.to_string_lossy()])?)?;
+    fs::write(out.join("views.rs"), views::generate(OPS, &["ods", tl_llvm::INCLUDE])?)?;
 
     let mut shim = cc::Build::new();
-    if built_by_clang(&lib)? {
+    if built_by_clang(lib)? {
         shim.compiler(bin.join("clang++"));
     }
     shim.cpp(true)
         .std("c++17")
         .flags(["-fno-rtti", "-fno-exceptions", "-isystem"])
-        .flag(&include)
+        .flag(include)
         .flag("-isystem")
         .flag(&out)
         // The shim only forwards, so optimising it would cost build time and gain nothing.
         .opt_level(0)
         .define("NDEBUG", None)
-        .files(["Dialect", "OptMain", "Passes", "Syntax"].map(|name| format!("shim/{name}.cpp")))
+        .files(["Dialect", "OptMain", "Passes", "StandIns", "Syntax"].map(|name| format!("shim/{name}.cpp")))
         .try_compile("tl-shim")?;
 
-    provide_c_api(&lib, &out)?;
+    provide_c_api(lib, &out)?;
     println!("cargo::rustc-link-lib=dylib=MLIR");
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", lib.display());
     println!("cargo::metadata=libdir={}", lib.display());
@@ -75,15 +74,10 @@ fn provide_c_api(lib: &Path, out: &Path) -> Result<()> {
     Ok(fs::write(out.join("libMLIR-C.so"), format!("GROUP({})\n", archives.join(" ")))?)
 }
 
-fn llvm_folder(option: &str) -> Result<PathBuf> {
-    let prefix = env::var_os("MLIR_SYS_220_PREFIX").ok_or("MLIR_SYS_220_PREFIX must name LLVM 22's prefix")?;
-    Ok(run(Command::new(Path::new(&prefix).join("bin/llvm-config")).arg(option))?.trim().into())
-}
-
-fn run(command: &mut Command) -> Result<String> {
-    let output = command.output().map_err(|error| format!("cannot run {command:?} ({error}); try `make setup`"))?;
+fn run(command: &mut Command) -> Result<()> {
+    let output = command.output().map_err(|error| format!("cannot run {command:?} ({error})"))?;
     if !output.status.success() {
         return Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
     }
-    Ok(String::from_utf8(output.stdout)?)
+    Ok(())
 }

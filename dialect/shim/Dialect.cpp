@@ -1,10 +1,12 @@
 //===- Dialect.cpp - The op classes, whose verifiers forward to Rust ------===//
 
 #include "Shim.h"
+#include "StandIns.h"
 #include "Syntax.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Registration.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Dialect.h"
@@ -34,34 +36,13 @@ ParseResult FixpointOp::parse(OpAsmParser &parser, OperationState &state) {
 
 void FixpointOp::print(OpAsmPrinter &printer) { printFixpoint(printer, *this); }
 
-namespace {
-/// Stands in for StableHLO in a host that lacks it: any op and any attribute is let through.
-struct OpenStablehloDialect : Dialect {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OpenStablehloDialect)
-
-  explicit OpenStablehloDialect(MLIRContext *context)
-      : Dialect(getDialectNamespace(), context, TypeID::get<OpenStablehloDialect>()) {
-    allowUnknownOperations();
-  }
-
-  static constexpr StringLiteral getDialectNamespace() { return "stablehlo"; }
-
-  Attribute parseAttribute(DialectAsmParser &parser, Type type) const override {
-    MLIRContext *context = getContext();
-    return OpaqueAttr::get(StringAttr::get(context, getNamespace()), parser.getFullSymbolSpec(),
-                           type ? type : NoneType::get(context));
-  }
-};
-} // namespace
-
 void TLDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "TLOps.cpp.inc"
       >();
   // A pass cannot name StableHLO as a dependency without knowing which class the host has for it.
-  if (!getContext()->getOrLoadDialect(OpenStablehloDialect::getDialectNamespace()))
-    getContext()->loadDialect<OpenStablehloDialect>();
+  loadEmittedDialects(getContext());
 }
 
 static MlirNamedAttribute wrap(NamedAttribute attribute) {
@@ -89,9 +70,11 @@ LogicalResult TLDialect::verifyRegionResultAttribute(Operation *op, unsigned, un
 void tlInsertDialects(MlirDialectRegistry handle) {
   DialectRegistry *registry = unwrap(handle);
   registry->insert<TLDialect>();
-  if (!registry->getDialectAllocator(OpenStablehloDialect::getDialectNamespace()))
-    registry->insert<OpenStablehloDialect>();
+  offerStandIns(*registry);
 }
+
+// Only Rust can export a symbol, so the handle's public name is left for it to define.
+MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(TL, tl_shim, TLDialect)
 
 // The C API's parser takes neither bytecode with a name nor text without a terminating zero.
 MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStringRef name) {

@@ -2,13 +2,15 @@
 
 #include "Shim.h"
 
+#include "mlir-c/Dialect/Arith.h"
+#include "mlir-c/Dialect/Func.h"
+#include "mlir-c/Dialect/Math.h"
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
-
-#include "TLDialect.h.inc"
 
 #include <deque>
 
@@ -54,7 +56,10 @@ public:
   StringRef getDescription() const override { return description.summary; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<tl::TLDialect>();
+    // No dialect may be loaded once threads are running, so these are all that a pass may build.
+    for (MlirDialectHandle dialect : {mlirGetDialectHandle__tl_shim__(), mlirGetDialectHandle__arith__(),
+                                      mlirGetDialectHandle__func__(), mlirGetDialectHandle__math__()})
+      mlirDialectHandleInsertDialect(dialect, wrap(&registry));
   }
 
   std::unique_ptr<Pass> clonePass() const override {
@@ -90,15 +95,16 @@ void tlRegisterPipeline(const TlDescription *raw) {
                              function_ref<LogicalResult(const Twine &)> fail) {
     detail::PassOptions owner;
     PipelineOptions options(owner, description);
-    if (failed(owner.parseFromString(text)))
-      return failure();
-    std::string reply;
+    std::string reply, complaint;
+    llvm::raw_string_ostream complaints(complaint);
+    if (failed(owner.parseFromString(text, complaints)))
+      return fail(complaint);
     auto keep = [](MlirStringRef text, void *reply) {
       *static_cast<std::string *>(reply) = unwrap(text);
     };
     if (!tlExpandPipeline(description.definition, options.values().data(), keep, &reply))
       return fail(reply + "\n");
-    return parsePassPipeline(reply, manager);
+    return failed(parsePassPipeline(reply, manager, complaints)) ? fail(complaint) : success();
   };
   auto describe = [description](function_ref<void(const detail::PassOptions &)> show) {
     detail::PassOptions owner;
@@ -106,4 +112,21 @@ void tlRegisterPipeline(const TlDescription *raw) {
     show(owner);
   };
   registerPassPipeline(description.argument, description.summary, build, describe);
+}
+
+bool tlAddPipeline(MlirOpPassManager handle, MlirStringRef argument, MlirStringRef options,
+                   MlirStringCallback complain, void *complainData) {
+  auto fail = [&](const Twine &message) {
+    std::string text = message.str();
+    complain(wrap(StringRef(text).rtrim()), complainData);
+    return failure();
+  };
+  OpPassManager &manager = *unwrap(handle);
+  StringRef name = unwrap(argument), module = ModuleOp::getOperationName();
+  const PassPipelineInfo *pipeline = PassPipelineInfo::lookup(name);
+  if (!pipeline)
+    return succeeded(fail("no pipeline '" + name + "' is registered"));
+  if (StringRef anchor = manager.getOpName().value_or(module); anchor != module)
+    return succeeded(fail("'" + name + "' runs on '" + module + "', not on '" + anchor + "'"));
+  return succeeded(pipeline->addToPipeline(manager, unwrap(options), fail));
 }

@@ -10,8 +10,11 @@
 #define TL_SHIM_H
 
 #include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
 #include "mlir-c/Support.h"
 
+// A shared library keeps all of this to itself.
+#pragma GCC visibility push(hidden)
 extern "C" {
 
 struct TlOption {
@@ -40,12 +43,17 @@ bool tlExpandPipeline(const void *definition, const MlirStringRef *values,
                       MlirStringCallback reply, void *replyData);
 
 // Defined in C++.
+MlirDialectHandle mlirGetDialectHandle__tl_shim__();
 void tlInsertDialects(MlirDialectRegistry registry);
 void tlRegisterPass(const TlDescription *description);
 void tlRegisterPipeline(const TlDescription *description);
+/// Appends a registered pipeline and returns true, or calls `complain` with an error.
+bool tlAddPipeline(MlirOpPassManager manager, MlirStringRef argument, MlirStringRef options,
+                   MlirStringCallback complain, void *complainData);
 MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStringRef name);
 void tlEmitRemark(MlirLocation location, MlirStringRef message);
-int tlOptMain(int argc, char **argv);
+int tlOptMain(int argc, char **argv, MlirStringRef version, MlirStringRef moreHelp);
 }
+#pragma GCC visibility pop
 
 #endif // TL_SHIM_H

@@ -1,14 +1,21 @@
 //! Contexts that know the dialect, and modules as text and bytecode.
 
 use melior::Context;
-use melior::dialect::DialectRegistry;
+use melior::dialect::{DialectHandle, DialectRegistry};
 use melior::ir::Module;
 use mlir_sys::*;
 
 use crate::ir::{collect_output, string_ref};
 use crate::{Diagnostics, Op, shim};
 
-/// Adds `tl` to a registry, and a stand-in for StableHLO unless the registry has the real one.
+/// The dialect's handle. Loading `tl` also loads `stablehlo` and `sdy`: the host's, or else stand-ins.
+pub fn handle() -> DialectHandle {
+    // SAFETY: the handle is static.
+    unsafe { DialectHandle::from_raw(shim::mlirGetDialectHandle__tl_shim__()) }
+}
+
+/// Adds `tl` to a registry. A context that is given it gets stand-ins for `stablehlo` and `sdy`,
+/// unless it has the real ones by then.
 pub fn insert_dialects(registry: &DialectRegistry) {
     // SAFETY: the registry is alive.
     unsafe { shim::tlInsertDialects(registry.to_raw()) }

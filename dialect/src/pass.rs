@@ -1,10 +1,10 @@
-//! Passes and pipelines that are written in Rust, and the hosts that run them.
+//! Passes and pipelines that are written in Rust.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::c_void;
 
-use mlir_sys::MlirDialectRegistry;
+use melior::pass::OperationPassManager;
 
-use crate::ir::string_ref;
+use crate::ir::{collect_output, string_ref};
 use crate::shim::{self, TlDescription, TlOption};
 use crate::{Op, Refusal};
 
@@ -57,6 +57,17 @@ impl Pipeline {
     pub fn register(&'static self) {
         register(shim::tlRegisterPipeline, self.argument, self.summary, self.options, std::ptr::from_ref(self).cast());
     }
+
+    /// Appends the registered pipeline with this flag to a pass manager for modules, or says why it cannot.
+    /// The options are spelt as on the command line: `a=1 b=2`.
+    pub fn add_named(manager: OperationPassManager, argument: &str, options: &str) -> Result<(), String> {
+        let mut added = false;
+        // SAFETY: the manager is alive, and the strings are read only during the call.
+        let complaint = collect_output(|complain, output| unsafe {
+            added = shim::tlAddPipeline(manager.to_raw(), string_ref(argument), string_ref(options), complain, output);
+        });
+        if added { Ok(()) } else { Err(String::from_utf8_lossy(&complaint).into_owned()) }
+    }
 }
 
 fn register(
@@ -81,42 +92,4 @@ fn register(
     };
     // SAFETY: the shim copies the list; the strings and the definition are static.
     unsafe { entry(&description) }
-}
-
-/// Runs MLIR's `opt` driver with every upstream dialect and pass, `tl`, and the passes that have
-/// been registered. Returns the exit status.
-pub fn opt_main(arguments: &[CString]) -> i32 {
-    // LLVM keeps pointers to the arguments until the process ends.
-    let pointers = arguments.iter().map(|argument| argument.clone().into_raw()).chain([std::ptr::null_mut()]);
-    let pointers: &mut [*mut c_char] = pointers.collect::<Vec<_>>().leak();
-    // SAFETY: the list holds that many strings and then a null, and is never freed.
-    unsafe { shim::tlOptMain(arguments.len() as c_int, pointers.as_mut_ptr()) }
-}
-
-/// What `mlir-opt` asks of a plugin: the layout of both `DialectPluginLibraryInfo` and `PassPluginLibraryInfo`.
-#[derive(Debug)]
-#[repr(C)]
-pub struct PluginInfo<Callback> {
-    api_version: u32,
-    name: *const c_char,
-    version: *const c_char,
-    callback: Callback,
-}
-
-impl<Callback> PluginInfo<Callback> {
-    /// The reply of a plugin whose work is `callback`.
-    pub fn new(callback: Callback) -> Self {
-        let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
-        Self { api_version: 1, name: c"tl".as_ptr(), version, callback }
-    }
-}
-
-/// The callback of a dialect plugin.
-pub type DialectCallback = unsafe extern "C" fn(MlirDialectRegistry);
-
-impl PluginInfo<DialectCallback> {
-    /// The reply that adds the dialects to the host's registry.
-    pub fn dialects() -> Self {
-        Self::new(shim::tlInsertDialects)
-    }
 }

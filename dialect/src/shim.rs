@@ -26,12 +26,20 @@ pub struct TlDescription {
 }
 
 unsafe extern "C" {
+    pub safe fn mlirGetDialectHandle__tl_shim__() -> MlirDialectHandle;
     pub fn tlInsertDialects(registry: MlirDialectRegistry);
     pub fn tlRegisterPass(description: *const TlDescription);
     pub fn tlRegisterPipeline(description: *const TlDescription);
+    pub fn tlAddPipeline(
+        manager: MlirOpPassManager,
+        argument: MlirStringRef,
+        options: MlirStringRef,
+        complain: MlirStringCallback,
+        complain_data: *mut c_void,
+    ) -> bool;
     pub fn tlParseSource(context: MlirContext, source: MlirStringRef, name: MlirStringRef) -> MlirOperation;
     pub fn tlEmitRemark(location: MlirLocation, message: MlirStringRef);
-    pub fn tlOptMain(argc: c_int, argv: *mut *mut c_char) -> c_int;
+    pub fn tlOptMain(argc: c_int, argv: *mut *mut c_char, version: MlirStringRef, more_help: MlirStringRef) -> c_int;
 }
 
 const PANICKED: &str = "internal error in tl; please report it with this input";

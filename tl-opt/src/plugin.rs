@@ -2,6 +2,8 @@
 
 use tl_dialect::{DialectCallback, PluginInfo};
 
+use crate::c_api::tlRegisterPasses;
+
 /// Gives the host the dialect.
 #[unsafe(no_mangle)]
 pub extern "C" fn mlirGetDialectPluginInfo() -> PluginInfo<DialectCallback> {
@@ -11,8 +13,5 @@ pub extern "C" fn mlirGetDialectPluginInfo() -> PluginInfo<DialectCallback> {
 /// Gives the host each pass and the pipeline.
 #[unsafe(no_mangle)]
 pub extern "C" fn mlirGetPassPluginInfo() -> PluginInfo<extern "C" fn()> {
-    extern "C" fn register() {
-        tl_passes::register();
-    }
-    PluginInfo::new(register)
+    PluginInfo::new(tlRegisterPasses)
 }
