@@ -58,7 +58,7 @@ def engines(workload: Workload, folder: Path, settings: Settings) -> list[Engine
     peers = [Engine(p.name, partial(peer_command, p, workload, folder), kind.read_theirs) for p in workload.peers]
     if settings.tl is None:
         return peers
-    start: Command = [settings.tl, "run", *settings.tl_options]
+    start: Command = [settings.tl, "run", "--no-cache", *settings.tl_options]
     return [Engine(OURS, partial(tl_command, start, workload, folder), kind.read_ours), *peers]
 
 

@@ -129,6 +129,10 @@ impl Client {
         Arc::ptr_eq(&self.handle, &buffer.client.handle)
     }
 
+    pub(crate) fn raw(&self) -> *mut sys::PJRT_Client {
+        self.handle.raw
+    }
+
     pub(crate) fn api(&self) -> Api {
         self.handle.api
     }

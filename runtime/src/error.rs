@@ -1,3 +1,4 @@
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::Version;
@@ -11,8 +12,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// No plugin was named, and none is installed.
     #[error(
-        "no PJRT plugin is installed{}; `make setup` installs the one for CPUs",
-        .looked_at.as_ref().map(|path| format!(" at {}", path.display())).unwrap_or_default()
+        "no PJRT plugin is installed{}; `tl plugin install cpu` installs the one for CPUs",
+        .looked_at.as_ref().map(|path| format!(" in {}", path.display())).unwrap_or_default()
     )]
     NotInstalled {
         /// Where it would be, unless the user has no home folder.
@@ -20,7 +21,7 @@ pub enum Error {
     },
     /// The file is missing, or is not a PJRT plugin for this machine.
     #[error(
-        "cannot load the PJRT plugin {}: {reason}; `make setup` installs the one for CPUs",
+        "cannot load the PJRT plugin {}: {reason}; `tl plugin install cpu` installs the one for CPUs",
         .path.display()
     )]
     Unloadable {
@@ -32,7 +33,7 @@ pub enum Error {
     /// The plugin has another major version, or a shorter function table than ours.
     #[error(
         "the PJRT plugin {} has API version {found}{}, but version {needed} or a later {}.x is needed; \
-         `make setup` installs one for CPUs",
+         `tl plugin install cpu` installs one for CPUs",
         .path.display(),
         if .found.major == .needed.major { " and too few functions" } else { "" },
         .needed.major
@@ -44,6 +45,22 @@ pub enum Error {
         found: Version,
         /// The version that this crate was built against.
         needed: Version,
+    },
+    /// A plugin's package could not be installed.
+    #[error("cannot install the {name} plugin: {reason}")]
+    Install {
+        /// The package's [name](crate::PluginPackage::name).
+        name: &'static str,
+        /// What went wrong.
+        reason: String,
+    },
+    /// The plugin says that it does not read this version of portable StableHLO.
+    #[error("the PJRT plugin reads StableHLO {} to {}, not {version}", .read.start(), .read.end())]
+    StablehloVersion {
+        /// The version that was asked for.
+        version: semver::Version,
+        /// The versions that the plugin reads.
+        read: RangeInclusive<semver::Version>,
     },
     /// The plugin leaves out something that is needed.
     #[error("the PJRT plugin does not provide {0}")]

@@ -7,10 +7,10 @@ use crate::{Buffer, Client, Error, Result};
 
 /// A compiled program, loaded on a device. Several threads may run it at once.
 pub struct Executable {
-    client: Client,
+    pub(crate) client: Client,
     loaded: *mut sys::PJRT_LoadedExecutable,
     /// What answers questions about `loaded`. Null only while `from_raw` runs.
-    description: *mut sys::PJRT_Executable,
+    pub(crate) description: *mut sys::PJRT_Executable,
 }
 
 // SAFETY: PJRT executables are thread-safe.

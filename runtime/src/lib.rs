@@ -17,17 +17,23 @@
 
 mod api;
 mod buffer;
+mod cache;
 mod client;
+mod devices;
+mod digest;
 mod element;
 mod error;
 mod executable;
+mod folders;
 mod options;
 mod plugin;
 
 pub use buffer::{Buffer, HostBytes};
+pub use cache::{Cache, CacheUse};
 pub use client::Client;
+pub use digest::Digest;
 pub use element::ElementType;
 pub use error::{Error, Result};
 pub use executable::{Argument, Executable, MemoryUse};
 pub use options::{CompileOptions, OptionValue};
-pub use plugin::{Plugin, Version, silence_plugin_logs};
+pub use plugin::{FoundPlugin, Installation, Plugin, PluginPackage, PluginSource, Version, silence_plugin_logs};

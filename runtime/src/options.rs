@@ -5,7 +5,7 @@ use pjrt_sys::protos::xla::{CompileOptionsProto, ExecutableBuildOptionsProto, Op
 use prost::Message;
 
 /// How the plugin compiles a program.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CompileOptions {
     overrides: BTreeMap<String, OptionValue>,
 }
@@ -23,6 +23,13 @@ pub enum OptionValue {
     Text(String),
 }
 
+impl Default for CompileOptions {
+    fn default() -> Self {
+        // Otherwise XLA's CPU back end lets `maximum` and `minimum` drop a NaN, against StableHLO's spec.
+        Self { overrides: [("xla_cpu_enable_fast_min_max".into(), OptionValue::Bool(false))].into() }
+    }
+}
+
 impl CompileOptions {
     /// Overrides one of XLA's options, such as `xla_cpu_prefer_vector_width`, and keeps the others.
     #[must_use]
@@ -31,7 +38,7 @@ impl CompileOptions {
         self
     }
 
-    /// The serialised `CompileOptionsProto` for one device.
+    /// The serialised `CompileOptionsProto` for one device. Equal options give equal bytes.
     pub(crate) fn encode(&self) -> Vec<u8> {
         let overrides = self.overrides.iter().map(|(name, value)| {
             let value = match value.clone() {
@@ -40,7 +47,9 @@ impl CompileOptions {
                 OptionValue::Float(value) => Value::DoubleField(value),
                 OptionValue::Text(value) => Value::StringField(value),
             };
-            (name.clone(), OptionOverrideProto { value: Some(value) })
+            // Not `debug_options`, which resets every option that it leaves out.
+            let entry = [(name.clone(), OptionOverrideProto { value: Some(value) })];
+            CompileOptionsProto { env_option_overrides: entry.into(), ..Default::default() }
         });
         let options = CompileOptionsProto {
             executable_build_options: Some(ExecutableBuildOptionsProto {
@@ -50,10 +59,9 @@ impl CompileOptions {
                 num_partitions: 1,
                 ..Default::default()
             }),
-            // Not `debug_options`, which resets every option that it leaves out.
-            env_option_overrides: overrides.collect(),
             ..Default::default()
         };
-        options.encode_to_vec()
+        // Messages that follow one another are merged. In a single one, the map would have no fixed order.
+        [options].into_iter().chain(overrides).flat_map(|part| part.encode_to_vec()).collect()
     }
 }

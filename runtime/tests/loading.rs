@@ -52,7 +52,7 @@ fn a_missing_or_foreign_file_is_named_with_the_remedy() {
     for file in ["no-such-plugin.so", "Cargo.toml"] {
         let refusal = || Plugin::find(Some(Path::new(file))).unwrap_err();
         assert_says(refusal(), &format!("cannot load the PJRT plugin {file}: "));
-        assert_says(refusal(), "`make setup`");
+        assert_says(refusal(), "`tl plugin install cpu`");
     }
 }
 

@@ -44,3 +44,4 @@ pub use program::{Job, Program};
 pub use results::{Format, Results};
 pub use tl_dialect::{Element, TensorType};
 pub use tl_passes::Target;
+pub use tl_runtime::{Cache, CacheUse};

@@ -3,7 +3,7 @@
 use melior::Context;
 use melior::ir::Module;
 use tl_dialect::{Flag, Function, Side, Signature};
-use tl_runtime::{Client, OptionValue};
+use tl_runtime::{CacheUse, Client};
 
 use super::executable::Code;
 use crate::memory::{self, Budget, Tensor};
@@ -32,11 +32,18 @@ impl Engine {
             main.set_port_attribute(Side::Arguments, position, "jax.buffer_donor", &Flag(true));
         }
 
-        let compiled = client.compile(&tl_dialect::to_bytecode(&module), &plugin_options())?;
+        let (code, plugin_options) = (tl_dialect::to_bytecode(&module), tl_runtime::CompileOptions::default());
+        let (compiled, cache_use) = match &options.cache {
+            Some(cache) => cache.compile(client, &code, &plugin_options)?,
+            None => (client.compile(&code, &plugin_options)?, CacheUse::Off),
+        };
         // Not every plugin can tell.
         let bytes = compiled.memory_use().ok().map(|planned| planned.total());
         admit(&module, bytes.unwrap_or(0) as f64)?;
-        Ok(Executable::new(Signature::of(&module)?, Code::Compiled { client: client.clone(), compiled, bytes }))
+        Ok(Executable::new(
+            Signature::of(&module)?,
+            Code::Compiled { client: client.clone(), compiled, bytes, cache_use },
+        ))
     }
 
     fn lower(&self, context: &Context, module: &mut Module, options: &CompileOptions) -> Result<()> {
@@ -45,9 +52,4 @@ impl Engine {
         tl_passes::lower(context, module, &tl_passes::Options { target, optimize, pack_signature })?;
         Ok(())
     }
-}
-
-fn plugin_options() -> tl_runtime::CompileOptions {
-    // By default XLA's CPU back end lets `maximum` and `minimum` drop a NaN, against StableHLO's spec.
-    tl_runtime::CompileOptions::default().with_xla_option("xla_cpu_enable_fast_min_max", OptionValue::Bool(false))
 }

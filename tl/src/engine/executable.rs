@@ -3,7 +3,7 @@
 use std::fmt;
 
 use tl_dialect::{Literal, Signature, TensorType};
-use tl_runtime::Client;
+use tl_runtime::{CacheUse, Client};
 
 use super::argument::Placed;
 use super::device_array::DeviceArray;
@@ -24,6 +24,7 @@ pub(super) enum Code {
         client: Client,
         compiled: tl_runtime::Executable,
         bytes: Option<u64>,
+        cache_use: CacheUse,
     },
     /// A module belongs to one context and one thread, so each run reads its own.
     Interpreted {
@@ -52,6 +53,14 @@ impl Executable {
         match self.code {
             Code::Compiled { bytes, .. } => bytes,
             Code::Interpreted { .. } => None,
+        }
+    }
+
+    /// Whether the program came from [the cache](crate::CompileOptions::cache).
+    pub fn cache_use(&self) -> &CacheUse {
+        match &self.code {
+            Code::Compiled { cache_use, .. } => cache_use,
+            Code::Interpreted { .. } => &CacheUse::Off,
         }
     }
 

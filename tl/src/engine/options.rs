@@ -1,6 +1,6 @@
 //! What the caller may choose about a compilation.
 
-use crate::Target;
+use crate::{Cache, Target};
 
 /// How a module is made ready to run. The interpreter runs it as it is, and heeds only the limit.
 #[derive(Clone, Debug)]
@@ -19,10 +19,19 @@ pub struct CompileOptions {
     /// That happens in a run that is given the [`DeviceArray`](crate::DeviceArray) itself. A run that only
     /// borrows it makes a copy first.
     pub donated: Vec<String>,
+    /// Where compiled programs are kept for later processes, such as [`Cache::of_user`]. By default, nowhere.
+    pub cache: Option<Cache>,
 }
 
 impl Default for CompileOptions {
     fn default() -> Self {
-        Self { target: None, optimize: true, pack_signature: true, memory_limit: None, donated: Vec::new() }
+        Self {
+            target: None,
+            optimize: true,
+            pack_signature: true,
+            memory_limit: None,
+            donated: Vec::new(),
+            cache: None,
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! The `tl` command, run as a user runs it.
 
+mod cache;
 mod explain;
 mod files;
 mod mistakes;
 mod npy;
+mod plugins;
 mod run;
 mod text;
 

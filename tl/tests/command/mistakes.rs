@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::{CLOSURE, ENGINES, Folder, Ran, chain, identity};
+use crate::{CLOSURE, ENGINES, Folder, chain, identity};
 
 fn graph() -> Folder {
     Folder::new().with("p.tl", CLOSURE).with("in/Edge.tsv", chain(2))
@@ -69,9 +69,7 @@ fn a_missing_or_doubled_input() {
 #[test]
 fn a_missing_plugin() {
     let folder = graph();
-    assert_snapshot!(folder.tl("run p.tl -F in --plugin none.so").refused(), @"error: cannot load the PJRT plugin none.so: No such file or directory (os error 2); `make setup` installs the one for CPUs");
-    let mut fresh = folder.command("run p.tl -F in");
-    assert_snapshot!(Ran::of(fresh.env_remove("TL_PJRT_PLUGIN").env("XDG_DATA_HOME", "data")).refused(), @"error: no PJRT plugin is installed at data/tl/plugins/cpu/xla_cpu_pjrt.so; `make setup` installs the one for CPUs");
+    assert_snapshot!(folder.tl("run p.tl -F in --plugin none.so").refused(), @"error: cannot load the PJRT plugin none.so: No such file or directory (os error 2); `tl plugin install cpu` installs the one for CPUs");
 }
 
 #[test]

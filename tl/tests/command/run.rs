@@ -89,7 +89,7 @@ fn emitted_tl_runs_like_its_text() {
 #[test]
 fn stats_time_each_run() {
     let folder = Folder::new().with("p.tl", CLOSURE).with("Edge.tsv", chain(40));
-    folder.tl("run p.tl -F . --count --repeat 3 --stats stats.json").quiet();
+    folder.tl("run p.tl -F . --count --repeat 3 --no-cache --stats stats.json").quiet();
     let stats: serde_json::Value = serde_json::from_str(&folder.text("stats.json")).unwrap();
     let runs = stats["run_ms"].as_array().unwrap();
     assert_eq!(runs.len(), 3);

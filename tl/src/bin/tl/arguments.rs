@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use tl::{Format, Target};
+use tl::{Cache, Format, Target};
 use tl_frontend::Semiring;
+
+use crate::plugin::PluginCommand;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,6 +34,9 @@ pub enum Command {
     Explain(Explain),
     /// Find the mistakes in a program, and in its inputs if any are given, without running it
     Check(Common),
+    /// Install or list the PJRT plugins that run programs
+    #[command(subcommand)]
+    Plugin(PluginCommand),
 }
 
 #[derive(Args)]
@@ -148,12 +153,21 @@ pub struct Machine {
     /// What runs the program
     #[arg(long, default_value = "pjrt")]
     pub engine: EngineKind,
-    /// The PJRT plugin [default: $TL_PJRT_PLUGIN, else the installed one for CPUs]
+    /// The PJRT plugin: a file, or `cpu` or `cuda` if installed [default: the first of `tl plugin list`]
     #[arg(long, value_name = "FILE")]
     pub plugin: Option<PathBuf>,
     /// Refuse work that needs more memory, as in 8G or 512MiB [default: what is free]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     pub memory_limit: Option<u64>,
+    /// Keep compiled programs in this folder [default: $TL_CACHE_DIR, else tl in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Keep no more of them than this [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    cache_limit: Option<u64>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -199,7 +213,13 @@ impl Machine {
         options.target = self.target;
         options.optimize = !self.no_optimize;
         options.memory_limit = self.memory_limit;
+        options.cache = self.cache();
         options
+    }
+
+    fn cache(&self) -> Option<Cache> {
+        let cache = self.cache_dir.as_ref().map(Cache::new).or_else(Cache::of_user).filter(|_| !self.no_cache)?;
+        Some(cache.with_limit(self.cache_limit.unwrap_or(Cache::DEFAULT_LIMIT)))
     }
 
     pub fn start_engine(&self) -> tl::Result<tl::Engine> {

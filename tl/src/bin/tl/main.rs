@@ -4,6 +4,7 @@ mod arguments;
 mod compile;
 mod explain;
 mod graph;
+mod plugin;
 mod run;
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
@@ -21,6 +22,7 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::compile(&arguments),
         Command::Explain(arguments) => explain::explain(&arguments),
         Command::Check(arguments) => compile::check(&arguments),
+        Command::Plugin(command) => plugin::plugin(&command),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use tl::{Job, Program, Result};
+use tl::{CacheUse, Job, Program, Result};
 
 use crate::arguments::Run;
 
@@ -28,6 +28,11 @@ pub fn run(arguments: &Run) -> Result<()> {
 
         let engine = engine.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         let executable = timed(&mut compile, || engine.compile(&context, module, &common.machine.options()))?;
+        // The default folder is often read-only, as in a container, and the user has not asked for it.
+        if let (CacheUse::Unsaved(reason), Some(folder)) = (executable.cache_use(), &common.machine.cache_dir) {
+            let warning = format!("the cache {} did not take the compiled program: {reason}", folder.display());
+            crate::tell(&format!("warning: {}\n", tl::printable(&warning)));
+        }
         let loaded = timed(&mut prepare, || executable.upload_all(arrays))?;
         let mut runs = Vec::new();
         let outcome = loop {
@@ -49,7 +54,11 @@ pub fn run(arguments: &Run) -> Result<()> {
                 "prepare_ms": milliseconds(prepare),
                 "compile_ms": milliseconds(compile),
                 "run_ms": runs,
-                "cache": "off",
+                "cache": match executable.cache_use() {
+                    CacheUse::Off => "off",
+                    CacheUse::Hit => "hit",
+                    _ => "miss",
+                },
                 "device_bytes": executable.device_bytes(),
             });
             results.save_beside(file, format!("{stats:#}\n").as_bytes())?;

@@ -1,13 +1,23 @@
-//! Finding and loading plugins.
+//! Finding, installing and loading plugins.
 
-use std::path::{Path, PathBuf};
+mod package;
+mod search;
+
+use std::ops::RangeInclusive;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fmt};
 
 use pjrt_sys as sys;
 
-use crate::api::{Api, call};
+pub use self::package::{Installation, PluginPackage};
+pub use self::search::{FoundPlugin, PluginSource};
+use crate::api::{Api, call, slice, string};
 use crate::{Error, Result};
+
+/// Each plugin that is loaded, and the stamp that its file had then.
+static LOADED: Mutex<Vec<(Api, String)>> = Mutex::new(Vec::new());
 
 /// A version of the PJRT C API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,18 +45,10 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// Loads the file `named`, else the one in `TL_PJRT_PLUGIN`, else the installed CPU plugin.
+    /// Loads the first plugin of [`Self::search`].
     pub fn find(named: Option<&Path>) -> Result<Self> {
-        if let Some(path) = named.map(Path::to_owned).or_else(|| path_in("TL_PJRT_PLUGIN")) {
-            return Self::load(&path);
-        }
-        let installed = path_in("XDG_DATA_HOME")
-            .or_else(|| Some(path_in("HOME")?.join(".local/share")))
-            .map(|data| data.join("tl/plugins/cpu/xla_cpu_pjrt.so"));
-        match installed {
-            Some(path) if path.exists() => Self::load(&path),
-            looked_at => Err(Error::NotInstalled { looked_at }),
-        }
+        let first = Self::search(named).next();
+        Self::load(&first.ok_or_else(|| Error::NotInstalled { looked_at: crate::folders::plugins() })?.path)
     }
 
     /// Loads the plugin in a file. That runs the file's code, so it must be one that you trust.
@@ -54,6 +56,7 @@ impl Plugin {
         let unloadable = |reason: String| Error::Unloadable { path: path.to_owned(), reason };
         // A bare file name would be sought on the library path instead of in the current folder.
         let file = path.canonicalize().map_err(|error| unloadable(error.to_string()))?;
+        let stamp = stamp(&file).map_err(|error| unloadable(error.to_string()))?;
         // SAFETY: the user chose the file as a PJRT plugin, and `GetPjrtApi` has this type in all.
         let table = unsafe {
             let library = libloading::Library::new(file).map_err(|e| unloadable(e.to_string()))?;
@@ -73,7 +76,7 @@ impl Plugin {
         }
         // SAFETY: the table is long enough, and its library is never unloaded.
         let api = Api(unsafe { &*table });
-        initialize_once(api)?;
+        initialize_once(api, stamp)?;
         Ok(Self { api })
     }
 
@@ -81,6 +84,16 @@ impl Plugin {
     pub fn version(&self) -> Version {
         let version = self.api.0.pjrt_api_version;
         Version { major: version.major_version, minor: version.minor_version }
+    }
+
+    /// The versions of portable StableHLO that the plugin reads, if it says.
+    pub fn stablehlo_versions(&self) -> Option<RangeInclusive<semver::Version>> {
+        stablehlo_versions(self.api)
+    }
+
+    /// Refuses a version of portable StableHLO that the plugin says it does not read.
+    pub fn admit_stablehlo(&self, version: &semver::Version) -> Result<()> {
+        admit_stablehlo(self.api, version)
     }
 }
 
@@ -90,17 +103,53 @@ impl fmt::Debug for Plugin {
     }
 }
 
-fn path_in(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+fn stablehlo_versions(api: Api) -> Option<RangeInclusive<semver::Version>> {
+    // SAFETY: the call takes no pointers, and the attributes live as long as the process.
+    let attributes = unsafe {
+        let listed = call!(api, PJRT_Plugin_Attributes {}).ok()?;
+        slice(listed.attributes, listed.num_attributes)
+    };
+    let version = |name: &str| {
+        let is_list =
+            |value: &&sys::PJRT_NamedValue| value.type_ == sys::PJRT_NamedValue_Type_PJRT_NamedValue_kInt64List;
+        // SAFETY: the plugin owns the name and the list, and the type says which member of the union is set.
+        let parts = unsafe {
+            let named = attributes.iter().filter(is_list).find(|value| string(value.name, value.name_size) == name)?;
+            slice(named.__bindgen_anon_1.int64_array_value, named.value_size)
+        };
+        let [major, minor, patch] = <[i64; 3]>::try_from(parts).ok()?.map(|part| u64::try_from(part).ok());
+        Some(semver::Version::new(major?, minor?, patch?))
+    };
+    Some(version("stablehlo_minimum_version")?..=version("stablehlo_current_version")?)
 }
 
-fn initialize_once(api: Api) -> Result<()> {
-    static INITIALIZED: Mutex<Vec<Api>> = Mutex::new(Vec::new());
-    let mut initialized = INITIALIZED.lock().unwrap_or_else(PoisonError::into_inner);
-    if !initialized.iter().any(|other| std::ptr::eq(other.0, api.0)) {
+pub(crate) fn admit_stablehlo(api: Api, version: &semver::Version) -> Result<()> {
+    match stablehlo_versions(api) {
+        Some(read) if !read.contains(version) => Err(Error::StablehloVersion { version: version.clone(), read }),
+        _ => Ok(()),
+    }
+}
+
+/// Text that changes whenever the file does. Hashing its hundreds of megabytes would take longer than most
+/// compilations, and no program can set the time of an inode's last change.
+fn stamp(file: &Path) -> std::io::Result<String> {
+    let found = file.metadata()?;
+    Ok(format!("{:?}", (file, found.ino(), found.size(), found.ctime(), found.ctime_nsec())))
+}
+
+/// The stamp of the code that is running, whatever has become of its file since.
+pub(crate) fn stamp_of(api: Api) -> String {
+    let loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    let (_, stamp) = loaded.iter().find(|(other, _)| std::ptr::eq(other.0, api.0)).expect("the plugin was loaded");
+    stamp.clone()
+}
+
+fn initialize_once(api: Api, stamp: String) -> Result<()> {
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !loaded.iter().any(|(other, _)| std::ptr::eq(other.0, api.0)) {
         // SAFETY: the call takes no pointers.
         unsafe { call!(api, PJRT_Plugin_Initialize {}) }?;
-        initialized.push(api);
+        loaded.push((api, stamp));
     }
     Ok(())
 }

@@ -1,0 +1,48 @@
+//! SHA-256, which names cache entries and artifacts and shows that they are whole.
+
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::{fmt, fs};
+
+use sha2::{Digest as _, Sha256};
+
+/// A SHA-256 hash. It prints as 64 hexadecimal digits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Digest(pub(crate) [u8; Self::BYTES]);
+
+impl Digest {
+    pub(crate) const BYTES: usize = 32;
+
+    /// The hash of the parts laid end to end.
+    pub(crate) fn of(parts: &[&[u8]]) -> Self {
+        Self(parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into())
+    }
+
+    /// A hash that changes when bytes move from one field to the next.
+    pub(crate) fn of_fields(fields: &[&[u8]]) -> Self {
+        let add =
+            |hash: Sha256, field: &&[u8]| hash.chain_update((field.len() as u64).to_le_bytes()).chain_update(field);
+        Self(fields.iter().fold(Sha256::new(), add).finalize().into())
+    }
+
+    pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
+        let (mut file, mut hash) = (BufReader::with_capacity(1 << 20, fs::File::open(path)?), Sha256::new());
+        while !file.fill_buf()?.is_empty() {
+            hash.update(file.buffer());
+            file.consume(file.buffer().len());
+        }
+        Ok(Self(hash.finalize().into()))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+impl fmt::Debug for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
