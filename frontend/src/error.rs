@@ -35,6 +35,11 @@ impl Diagnostic {
         Self { missing_input: Some(name.text.as_str().into()), ..error }
     }
 
+    /// The place of the mistake.
+    pub fn span(&self) -> Span {
+        self.labels[0].0
+    }
+
     /// Says more about a place. What is said of the mistake's own place stands instead of "here".
     pub fn note(mut self, span: Span, note: impl Into<String>) -> Self {
         match self.labels.iter_mut().find(|(known, _)| *known == span) {
@@ -121,7 +126,7 @@ fn printable(text: &str) -> String {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let span = self.diagnostic.labels[0].0;
+        let span = self.diagnostic.span();
         write!(formatter, "{}:{}:{}: {}", self.sources[0].name, span.line, span.column, self.diagnostic.message)
     }
 }

@@ -31,6 +31,7 @@ mod program;
 mod resolve;
 mod schedule;
 mod sizes;
+pub mod souffle;
 mod source;
 mod syntax;
 mod text;

@@ -12,5 +12,8 @@ pub const RANK: usize = 32;
 /// Values of one index, whose positions travel as `i32`.
 pub const SIZE: usize = i32::MAX as usize;
 
+/// Literals that are copied when the disjunctions, heads and inlined relations of a Souffle program are written out.
+pub const COPIED_LITERALS: usize = 1 << 18;
+
 /// Sweeps that a declaration may ask for.
 pub const SWEEPS: u64 = i32::MAX as u64;

@@ -48,6 +48,8 @@ pub struct Tensor {
     pub definition: Option<Definition>,
     /// The value from which its recursion starts.
     pub initial: Option<Definition>,
+    /// Whether it is one of the tree's declared relations, which are empty unless something says otherwise.
+    pub declared: bool,
     pub declared_input: bool,
     pub element: Option<Element>,
     pub analogy: Option<(TensorId, Span)>,
@@ -228,7 +230,7 @@ impl Tensor {
     }
 
     pub fn takes_input(&self) -> bool {
-        self.declared_input || self.head != Some(Brackets::Square)
+        self.declared_input || !self.declared && self.head != Some(Brackets::Square)
     }
 }
 

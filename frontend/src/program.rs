@@ -5,12 +5,14 @@ use std::{collections::HashMap, sync::Arc};
 use tl_dialect::Element;
 
 use crate::{
-    Bound, Data, Error, Options, Source,
+    Bound, Data, Error, Options, Source, Span,
     error::Result,
     model::Model,
     resolve::resolve,
     schedule::{Schedule, schedule},
+    souffle::{self, Directives},
     source::Sources,
+    syntax::Tree,
     text,
     types::Types,
 };
@@ -50,7 +52,23 @@ impl Program {
     /// Reads and checks a text.
     pub fn parse(source: Source, options: &Options) -> Result<Self, Error> {
         let mut sources = Sources::default();
-        let (model, schedule) = analyse(source, options, &mut sources).map_err(|error| error.locate(&sources))?;
+        let whole = sources.add(source);
+        let tree = text::parse(sources.of(whole), whole)
+            .and_then(|mut tree| options.apply(&mut tree, &mut sources).map(|()| tree));
+        Self::check(&tree.map_err(|error| error.locate(&sources))?, whole, sources)
+    }
+
+    /// Reads and checks a text in Souffle's language. Of the options, it takes only queries.
+    pub fn parse_souffle(source: Source, options: &Options) -> Result<(Self, Directives), Error> {
+        let mut sources = Sources::default();
+        let whole = sources.add(source);
+        let (tree, directives) = souffle::read(&mut sources, whole, options).map_err(|error| error.locate(&sources))?;
+        Ok((Self::check(&tree, whole, sources)?, directives))
+    }
+
+    fn check(tree: &Tree, whole: Span, sources: Sources) -> Result<Self, Error> {
+        let model = resolve(tree, whole).map_err(|error| error.locate(&sources))?;
+        let schedule = schedule(&model).map_err(|error| error.locate(&sources))?;
         let types = Types::infer(&model, &schedule);
         let inputs = model.ids().filter(|&id| model[id].takes_input()).map(|id| Input {
             name: model[id].name.text.clone(),
@@ -71,13 +89,4 @@ impl Program {
     pub fn bind(&self, inputs: HashMap<String, Data>) -> Result<Bound, Error> {
         Bound::new(self.checked.clone(), inputs).map_err(|error| error.locate(&self.checked.sources))
     }
-}
-
-fn analyse(source: Source, options: &Options, sources: &mut Sources) -> Result<(Model, Schedule)> {
-    let whole = sources.add(source);
-    let mut tree = text::parse(sources.of(whole), whole)?;
-    options.apply(&mut tree, sources)?;
-    let model = resolve(&tree, whole)?;
-    let schedule = schedule(&model)?;
-    Ok((model, schedule))
 }

@@ -15,6 +15,9 @@ use crate::{
     syntax::Reducer,
 };
 
+/// How many of the other tensors of a recursion a message names.
+const SHOWN_MEMBERS: usize = 20;
+
 #[derive(Debug)]
 pub struct Schedule {
     /// The recursive components of the whole program, each after those that it reads.
@@ -151,7 +154,9 @@ impl Planner<'_> {
                     Diagnostic::new(*span, format!("the initial value of '{name}' depends on its own recursion"))
                 }
                 Dependency { negative: true, span, .. } => {
-                    Diagnostic::new(*span, format!("'{other}' is negated within the recursion of '{name}'"))
+                    let rest = component.iter().filter(|&&it| it != id && it != dependency.on).take(SHOWN_MEMBERS);
+                    let rest = rest.map(|&it| format!(", '{}'", self.model[it].name)).format("");
+                    Diagnostic::new(*span, format!("'{other}' is negated within the recursion of '{name}'{rest}"))
                         .help("a relation must be complete before it is negated, or guards 'min=', 'prod=' or 'avg='")
                 }
                 _ => continue,

@@ -12,6 +12,9 @@ pub struct Tree {
     pub statements: Vec<Statement>,
     pub declarations: Vec<Declaration>,
     pub queries: Vec<Query>,
+    /// In a notation that declares its relations, each with its rank. Such a program has only the inputs and the
+    /// results that it declares.
+    pub relations: Option<Vec<(Name, usize)>>,
 }
 
 #[derive(Clone, Debug)]

@@ -28,7 +28,7 @@ impl Resolver {
         let all = |keep: fn(&Tensor) -> bool| self.model.ids().filter(|&id| keep(&self.model[id])).collect();
         let derived = all(|tensor| tensor.definition.is_some() || tensor.head == Some(Brackets::Square));
         let choices: [Vec<TensorId>; 3] = [declared, derived, all(|tensor| tensor.head.is_some())];
-        let Some(chosen) = choices.into_iter().find(|ids| !ids.is_empty()) else {
+        let Some(chosen) = choices.into_iter().find(|ids| !ids.is_empty() || tree.relations.is_some()) else {
             return Err(Diagnostic::new(Span::start_of(program.source), "the program has no statements"));
         };
         let whole = |tensor: TensorId| {

@@ -15,7 +15,7 @@ use crate::{
     Span,
     error::{Diagnostic, Result, counted},
     model::{Kind, Model, Stopping, Tensor, TensorId, Var, Variable},
-    syntax::{Name, Tree},
+    syntax::{Brackets, Name, Tree},
 };
 
 /// `program` is the span of the whole text.
@@ -29,6 +29,11 @@ pub fn resolve(tree: &Tree, program: Span) -> Result<Model> {
         stopping: Stopping::default(),
     };
     let mut resolver = Resolver { model, ids: HashMap::new() };
+    for (name, rank) in tree.relations.iter().flatten() {
+        let id = resolver.tensor(name, *rank)?;
+        let tensor = &mut resolver.model.tensors[id.0];
+        (tensor.declared, tensor.head) = (true, Some(Brackets::Round));
+    }
     resolver.statements(&tree.statements)?;
     let logics = resolver.declarations(&tree.declarations)?;
     kinds::assign(&mut resolver.model, &logics)?;
@@ -59,6 +64,7 @@ impl Resolver {
                 facts: vec![],
                 definition: None,
                 initial: None,
+                declared: false,
                 declared_input: false,
                 element: None,
                 analogy: None,

@@ -112,6 +112,13 @@ impl<'m> Gatherer<'m> {
 
     fn tensor(&mut self, id: TensorId) -> Result<()> {
         let tensor = &self.model[id];
+        if tensor.declared {
+            // Its domains are sets of values, even without a fact, and no result can tell what else shapes them.
+            self.slots.axes(id).for_each(|slot| self.clue(slot, Clue::Column(vec![])));
+            if !self.needed {
+                return Ok(());
+            }
+        }
         let role = if self.in_equation { Role::EquationHead } else { Role::RuleHead };
         for clause in tensor.clauses() {
             clause.body.nodes().flat_map(Node::descendants).try_for_each(|node| self.node(node))?;

@@ -26,6 +26,14 @@ pub struct Token<'s> {
 
 /// The tokens of a text that starts at `origin`. The last is [`Kind::End`].
 pub fn tokens(text: &str, origin: Span) -> Result<Vec<Token<'_>>> {
+    cut(text, origin, next)
+}
+
+/// Given a character, the text that it starts and its place: the kind of token, or none for a gap, and its length.
+type Scanner = fn(char, &str, Span) -> Result<(Option<Kind>, usize)>;
+
+/// The same, for any notation.
+pub fn cut(text: &str, origin: Span, scan: Scanner) -> Result<Vec<Token<'_>>> {
     let mut span = Span::start_of(origin.source);
     if text.len() > limits::TEXT {
         return Err(Diagnostic::new(span, format!("the program is longer than {} MiB", limits::TEXT >> 20))
@@ -35,24 +43,14 @@ pub fn tokens(text: &str, origin: Span) -> Result<Vec<Token<'_>>> {
     let mut end = span;
     while let Some(first) = text[span.start as usize..].chars().next() {
         let rest = &text[span.start as usize..];
-        let here = Span { end: span.start + first.len_utf8() as u32, ..span };
-        let (kind, length) = match first {
-            '#' => (None, prefix(rest, |next| next != '\n' && next != '\r')),
-            '\r' if rest.starts_with("\r\n") => (None, 2),
-            '"' => (Some(Kind::Quoted), quoted(rest).ok_or_else(|| unclosed_quote(here))?),
-            '0'..='9' => (Some(Kind::Number), number(rest)),
-            _ if first.is_whitespace() => (None, first.len_utf8()),
-            _ if first.is_alphabetic() || first == '_' => (Some(Kind::Name), name(rest)),
-            _ if "()[],.:?!<>=+-*/^@".contains(first) => (Some(Kind::Symbol), 1),
-            _ => return Err(stray(first, here)),
-        };
-        let text = &rest[..length];
+        let (kind, length) = scan(first, rest, Span { end: span.start + first.len_utf8() as u32, ..span })?;
         span.end = span.start + length as u32;
-        tokens.extend(kind.map(|kind| Token { kind, text, span }));
-        span = match first {
-            '\n' | '\r' => Span { start: span.end, line: span.line + 1, column: 1, ..span },
-            _ => Span { start: span.end, column: span.column + text.chars().count() as u32, ..span },
-        };
+        tokens.extend(kind.map(|kind| Token { kind, text: &rest[..length], span }));
+        span.start = span.end;
+        for (offset, character) in rest[..length].char_indices() {
+            let ends_line = character == '\n' || character == '\r' && !rest[offset..].starts_with("\r\n");
+            (span.line, span.column) = if ends_line { (span.line + 1, 1) } else { (span.line, span.column + 1) };
+        }
         if kind.is_some() {
             end = span;
         }
@@ -61,7 +59,19 @@ pub fn tokens(text: &str, origin: Span) -> Result<Vec<Token<'_>>> {
     Ok(tokens)
 }
 
-fn prefix(text: &str, accepts: impl Fn(char) -> bool) -> usize {
+fn next(first: char, rest: &str, here: Span) -> Result<(Option<Kind>, usize)> {
+    Ok(match first {
+        '#' => (None, prefix(rest, |next| next != '\n' && next != '\r')),
+        '"' => (Some(Kind::Quoted), quoted(rest).ok_or_else(|| unclosed_quote(here))?),
+        '0'..='9' => (Some(Kind::Number), number(rest)),
+        _ if first.is_whitespace() => (None, first.len_utf8()),
+        _ if first.is_alphabetic() || first == '_' => (Some(Kind::Name), name(rest)),
+        _ if "()[],.:?!<>=+-*/^@".contains(first) => (Some(Kind::Symbol), 1),
+        _ => return Err(stray(first, here)),
+    })
+}
+
+pub fn prefix(text: &str, accepts: impl Fn(char) -> bool) -> usize {
     text.find(|next| !accepts(next)).unwrap_or(text.len())
 }
 

@@ -2,10 +2,10 @@
 
 mod atom;
 mod call;
-mod cursor;
+pub(crate) mod cursor;
 mod declaration;
 mod expression;
-mod lexer;
+pub(crate) mod lexer;
 
 use cursor::Parser;
 use lexer::Kind;

@@ -1,0 +1,240 @@
+//! What a program says of its files: `.input`, `.output`, `.printsize` and `.pragma`.
+
+use std::path::{Component, Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{
+    ast::{Action, Directive, Parameter, Relation},
+    check::Schema,
+    outside::outside,
+};
+use crate::{
+    error::{Diagnostic, Result, counted},
+    syntax::Name,
+};
+
+/// Options of Souffle's own compiler that change no result.
+const IDLE_PRAGMAS: [&str; 19] = [
+    "auto-schedule",
+    "compile",
+    "compile-many",
+    "debug-report",
+    "disable-transformers",
+    "emit-statistics",
+    "jobs",
+    "libraries",
+    "library-dir",
+    "magic-transform",
+    "magic-transform-exclude",
+    "no-preprocessor",
+    "no-warn",
+    "profile",
+    "profile-frequency",
+    "suppress-warnings",
+    "verbose",
+    "warn",
+    "wno",
+];
+
+/// Options with which Souffle does something else than evaluate the program as it is written.
+const REFUSED_PRAGMAS: [&str; 12] = [
+    "dl-program",
+    "generate",
+    "generate-many",
+    "include-dir",
+    "live-profile",
+    "macro",
+    "parse-errors",
+    "pragma",
+    "preprocessor",
+    "provenance",
+    "show",
+    "swig",
+];
+
+/// What a Souffle program says of its files.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Directives {
+    /// Each `.input`. A relation has the facts of all of its own.
+    pub inputs: Vec<Transfer>,
+    /// Each `.output`.
+    pub outputs: Vec<Transfer>,
+    /// The relations of `.printsize`.
+    pub sizes: Vec<String>,
+    /// The pragma `fact-dir`.
+    pub fact_folder: Option<PathBuf>,
+    /// The pragma `output-dir`.
+    pub output_folder: Option<PathBuf>,
+    /// The options that Souffle does not know either, each as a line and a message.
+    pub warnings: Vec<(u32, String)>,
+}
+
+/// How the rows of a relation are read or written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transfer {
+    /// The relation's name.
+    pub relation: String,
+    /// The name that stands for it in the names of files and on standard output.
+    pub title: String,
+    /// The file, or `None` for standard input or output. That of an output is a path within its folder.
+    pub file: Option<PathBuf>,
+    /// The type of each column, and its field in a row that is read, from 0.
+    pub columns: Vec<(Primitive, usize)>,
+    /// What separates fields. It is not empty.
+    pub delimiter: String,
+    /// The first line, if that is a header.
+    pub header: Option<String>,
+    /// Whether fields are in quotes.
+    pub rfc4180: bool,
+    /// Whether it is written with gzip.
+    pub compress: bool,
+}
+
+/// The kind of the values in a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Primitive {
+    /// Any text. Each is a [`Value::Name`](crate::Value::Name), even if it spells a number.
+    Symbol,
+    /// An integer.
+    Number,
+    /// An integer that is not negative.
+    Unsigned,
+}
+
+/// The pragmas that change what a program means.
+#[derive(Default)]
+pub struct Pragmas<'u> {
+    pub legacy: bool,
+    pub not_inlined: Vec<&'u str>,
+}
+
+impl Directives {
+    pub(super) fn read_pragmas<'u>(&mut self, all: &'u [Parameter]) -> Result<Pragmas<'u>> {
+        let mut pragmas = Pragmas::default();
+        for Parameter { key, value } in all {
+            match key.text.as_str() {
+                "fact-dir" => self.fact_folder = Some(value.into()),
+                "output-dir" => self.output_folder = Some(confined(value, key, "the current folder")?),
+                "inline-exclude" => pragmas.not_inlined = value.split(',').map(str::trim).collect(),
+                "legacy" => pragmas.legacy = true,
+                word if IDLE_PRAGMAS.contains(&word) => {}
+                word if REFUSED_PRAGMAS.contains(&word) => {
+                    return Err(outside(key.span, &format!("the pragma '{key}'")));
+                }
+                _ => self.warn(key, "pragma"),
+            }
+        }
+        Ok(pragmas)
+    }
+
+    pub(super) fn add(&mut self, directive: &Directive, schema: &Schema) -> Result<()> {
+        let name = &directive.relation;
+        let relation = schema.relation(name)?;
+        let transfer = self.transfer(directive, relation, schema)?;
+        match directive.action {
+            Action::Input if self.inputs.contains(&transfer) => {}
+            Action::Input => self.inputs.push(transfer),
+            Action::Output => match self.outputs.iter().find(|it| it.file.is_some() && it.file == transfer.file) {
+                None => self.outputs.push(transfer),
+                Some(earlier) if *earlier == transfer => {}
+                Some(earlier) => {
+                    let message = format!("this would overwrite the file of an earlier '.output {}'", earlier.relation);
+                    return Err(Diagnostic::new(name.span, message));
+                }
+            },
+            Action::PrintSize if self.sizes.contains(&name.text) => {
+                return Err(Diagnostic::new(name.span, format!("'.printsize {name}' is given twice")));
+            }
+            Action::PrintSize => self.sizes.push(name.text.clone()),
+        }
+        Ok(())
+    }
+
+    fn transfer(&mut self, directive: &Directive, relation: &Relation, schema: &Schema) -> Result<Transfer> {
+        let Directive { action, relation: name, parameters } = directive;
+        let known =
+            ["IO", "attributeNames", "columns", "compress", "delimiter", "filename", "headers", "name", "rfc4180"];
+        let unknown = parameters.iter().filter(|it| !known.contains(&it.key.text.as_str()));
+        unknown.for_each(|parameter| self.warn(&parameter.key, "option"));
+        let find = |key: &str| parameters.iter().rfind(|parameter| parameter.key.text == key);
+        let text = |key: &str| find(key).map(|parameter| parameter.value.as_str());
+
+        let (rfc4180, is_input) = (find("rfc4180").map_or(Ok(false), flag)?, *action == Action::Input);
+        let delimiter = text("delimiter").unwrap_or(if rfc4180 { "," } else { "\t" });
+        if let Some(given) = find("delimiter").filter(|_| delimiter.is_empty() || rfc4180 && delimiter.contains('"')) {
+            return Err(Diagnostic::new(given.key.span, format!("{delimiter:?} cannot separate fields")));
+        }
+        // Souffle puts tabs in a header unless a delimiter is given, with `rfc4180` too.
+        let names = || relation.columns.iter().map(|column| &column.name).join(text("delimiter").unwrap_or("\t"));
+        let has_header = find("headers").map_or(Ok(false), flag)?;
+
+        let (title, compress) = (text("name").unwrap_or(&name.text), !is_input && find("compress").is_some());
+        let extension = if is_input {
+            "facts"
+        } else if compress {
+            "csv.gz"
+        } else {
+            "csv"
+        };
+        let path = text("filename").map_or_else(|| format!("{title}.{extension}"), String::from);
+        let place = find("filename").or(find("name")).map_or(name, |parameter| &parameter.key);
+        let file = match (find("IO").map(|io| (io.value.as_str(), io.key.span)), action) {
+            (_, Action::PrintSize) | (Some(("stdin", _)), Action::Input) | (Some(("stdout", _)), Action::Output) => {
+                None
+            }
+            (None | Some(("file", _)), Action::Input) => Some(path.into()),
+            (None | Some(("file", _)), Action::Output) => Some(confined(&path, place, "the folder of results")?),
+            (Some((other, span)), _) => return Err(outside(span, &format!("'IO={}'", other.escape_debug()))),
+        };
+
+        let arity = relation.columns.len();
+        let fields = find("columns").filter(|it| is_input && !it.value.is_empty());
+        let fields = fields.map_or(Ok((0..arity).collect()), |given| self::fields(given, arity))?;
+        let primitives =
+            relation.columns.iter().map(|column| Ok(schema.types.primitive(schema.types.get(&column.ty)?)));
+        Ok(Transfer {
+            relation: name.text.clone(),
+            title: title.into(),
+            file,
+            columns: primitives.collect::<Result<Vec<_>>>()?.into_iter().zip(fields).collect(),
+            delimiter: delimiter.into(),
+            header: has_header.then(|| text("attributeNames").map_or_else(names, String::from)),
+            rfc4180,
+            compress,
+        })
+    }
+
+    fn warn(&mut self, key: &Name, what: &str) {
+        let warning = (key.span.line, format!("there is no {what} '{key}', so it has no effect"));
+        self.warnings.extend((self.warnings.last() != Some(&warning)).then_some(warning));
+    }
+}
+
+fn flag(Parameter { key, value }: &Parameter) -> Result<bool> {
+    value.parse().map_err(|_| Diagnostic::new(key.span, format!("'{key}' is true or false, not {value:?}")))
+}
+
+/// `columns="2:0"` takes the first column from the third field, and the second from the first.
+fn fields(Parameter { key, value }: &Parameter, arity: usize) -> Result<Vec<usize>> {
+    let fields = value.split(':').map(|field| field.trim().parse().ok()).collect::<Option<Vec<usize>>>();
+    fields.filter(|fields| fields.len() == arity && fields.iter().all_unique()).ok_or_else(|| {
+        let wanted = counted(arity, "field", "different fields");
+        Diagnostic::new(key.span, format!("'columns' must list {wanted}, counted from 0, with ':' between them"))
+    })
+}
+
+/// A path that does not lead out of a folder.
+fn confined(path: &str, place: &Name, folder: &str) -> Result<PathBuf> {
+    let parts = Path::new(path).components().filter(|part| *part != Component::CurDir).collect_vec();
+    let is_inside = parts.iter().all(|part| matches!(part, Component::Normal(_)));
+    match is_inside && !path.is_empty() {
+        true if parts.is_empty() => Ok(".".into()),
+        true => Ok(parts.into_iter().collect()),
+        false => Err(Diagnostic::new(place.span, format!("{path:?} is not a path within {folder}"))
+            .help("a program writes nowhere else; name the folder with -D")),
+    }
+}

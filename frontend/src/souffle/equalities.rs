@@ -1,0 +1,57 @@
+//! The terms of a clause that `=` makes one.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+use petgraph::unionfind::UnionFind;
+use tl_dialect::Comparison;
+
+use super::ast::{Clause, Literal, Term, TermKind};
+
+pub struct Equalities<'c> {
+    /// For each term of an equality, a constant that it equals, or else the first such variable.
+    leaders: HashMap<&'c TermKind, &'c TermKind>,
+}
+
+impl<'c> Equalities<'c> {
+    pub fn of(clause: &'c Clause) -> Self {
+        let mut terms = IndexSet::new();
+        let pairs = clause.body.iter().filter_map(|literal| match literal {
+            Literal::Compare(Comparison::Eq, sides) => {
+                Some(sides.each_ref().map(|side| terms.insert_full(&side.kind).0))
+            }
+            _ => None,
+        });
+        let pairs: Vec<_> = pairs.collect();
+        let mut classes = UnionFind::new(terms.len());
+        for [left, right] in pairs {
+            classes.union(left, right);
+        }
+        let members = || terms.iter().enumerate().map(|(number, &term)| (classes.find(number), term));
+        let mut leaders = HashMap::new();
+        for (class, term) in members().filter(|(_, term)| is_constant(term)).chain(members()) {
+            leaders.entry(class).or_insert(term);
+        }
+        Self { leaders: members().map(|(class, term)| (term, leaders[&class])).collect() }
+    }
+
+    /// What stands for a term. A constant stands for itself, so that one equated with another stays unequal to it.
+    pub fn leader(&self, term: &'c Term) -> &'c TermKind {
+        match term.kind {
+            TermKind::Variable(_) => self.leaders.get(&term.kind).copied().unwrap_or(&term.kind),
+            _ => &term.kind,
+        }
+    }
+
+    pub fn first_ungrounded(&self, clause: &'c Clause, given: &'c [Term]) -> Option<&'c Term> {
+        let positive = clause.body.iter().filter(|literal| matches!(literal, Literal::Atom { negated: false, .. }));
+        let grounded: HashSet<_> =
+            positive.flat_map(Literal::terms).chain(given).map(|term| self.leader(term)).collect();
+        let is_grounded = |leader| is_constant(leader) || grounded.contains(leader);
+        clause.terms().find(|term| term.variable().is_some() && !is_grounded(self.leader(term)))
+    }
+}
+
+fn is_constant(term: &TermKind) -> bool {
+    matches!(term, TermKind::Constant(_))
+}

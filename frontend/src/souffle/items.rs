@@ -1,0 +1,149 @@
+//! Parses a program: its declarations and directives here, and its rules in `rules`.
+
+use super::{
+    ast::{Action, Column, Directive, Parameter, Relation, TypeDeclaration, Unit},
+    lexer,
+    outside::{self, outside},
+    rules::{self, identifier, string, unqualified},
+};
+use crate::{
+    Source, Span,
+    error::{Diagnostic, Result},
+    limits,
+    syntax::Name,
+    text::{cursor::Parser, lexer::Kind},
+};
+
+pub fn parse(source: &Source, whole: Span) -> Result<Unit> {
+    let parser = &mut Parser::new(&source.text, lexer::tokens(&source.text, whole)?);
+    let mut unit = Unit::default();
+    while parser.peek().kind != Kind::End {
+        outside::refuse(parser, outside::item)?;
+        let word = parser.peek().text;
+        if !word.starts_with('.') {
+            unit.rules.push(rules::rule(parser)?);
+            continue;
+        }
+        let span = parser.advance().span;
+        match (word, action(&word[1..])) {
+            (_, Some(action)) => unit.directives.extend(directives(parser, action)?),
+            (".decl", _) => relations(parser, &mut unit)?,
+            (".type", _) => unit.types.push(type_declaration(parser)?),
+            (".number_type", _) => unit.types.push(subtype(identifier(parser, "a type")?, "number")),
+            (".symbol_type", _) => unit.types.push(subtype(identifier(parser, "a type")?, "symbol")),
+            (".pragma", _) => unit.pragmas.push(pragma(parser)?),
+            (".plan", _) if !unit.rules.is_empty() => plan(parser)?,
+            _ => return Err(Diagnostic::new(span, "expected a rule, or a directive such as '.decl'")),
+        }
+    }
+    Ok(unit)
+}
+
+fn action(word: &str) -> Option<Action> {
+    match word {
+        "input" => Some(Action::Input),
+        "output" => Some(Action::Output),
+        "printsize" => Some(Action::PrintSize),
+        _ => None,
+    }
+}
+
+fn subtype(name: Name, primitive: &str) -> TypeDeclaration {
+    TypeDeclaration { parts: vec![Name { text: primitive.into(), span: name.span }], name, is_subtype: true }
+}
+
+fn type_declaration(parser: &mut Parser) -> Result<TypeDeclaration> {
+    let name = identifier(parser, "a type")?;
+    if parser.eat("<:") {
+        return Ok(TypeDeclaration { name, is_subtype: true, parts: vec![rules::type_name(parser)?] });
+    }
+    if !parser.eat("=") {
+        return Ok(subtype(name, "symbol"));
+    }
+    let mut parts = Vec::new();
+    while parts.is_empty() || parser.eat("|") {
+        if parser.at("[") {
+            return Err(outside(parser.peek().span, &format!("a record ('{name}')")));
+        }
+        if parser.ahead(1).text == "{" {
+            return Err(outside(parser.peek().span, &format!("an algebraic data type ('{name}')")));
+        }
+        parts.push(rules::type_name(parser)?);
+    }
+    Ok(TypeDeclaration { name, is_subtype: false, parts })
+}
+
+fn relations(parser: &mut Parser, unit: &mut Unit) -> Result<()> {
+    let names = parser.list(|parser| identifier(parser, "a relation"))?;
+    if parser.at("=") && parser.ahead(1).text == "debug_delta" {
+        return Err(outside(parser.ahead(1).span, "a relation of changes ('debug_delta')"));
+    }
+    let columns = rules::parenthesised(parser, column)?;
+    if let Some(extra) = columns.get(limits::RANK) {
+        return Err(Diagnostic::new(extra.name.span, format!("a relation may have {} columns", limits::RANK)));
+    }
+    let (mut inline, mut no_inline) = (false, false);
+    loop {
+        let (word, span) = (parser.peek().text, parser.peek().span);
+        match (word, action(word)) {
+            (_, Some(action)) => {
+                let directive = |name: &Name| Directive { action, relation: name.clone(), parameters: vec![] };
+                unit.directives.extend(names.iter().map(directive));
+            }
+            ("inline", _) => inline = true,
+            ("no_inline", _) => no_inline = true,
+            // These choose among Souffle's plans and data structures, and change no result.
+            ("brie" | "btree" | "magic" | "no_magic" | "overridable", _) => {}
+            ("eqrel", _) => return Err(outside(span, "an equivalence relation ('eqrel')")),
+            ("btree_delete", _) => return Err(outside(span, "subsumption ('btree_delete')")),
+            ("choice", _) if parser.ahead(1).text == "-" => return Err(outside(span, "choice ('choice-domain')")),
+            _ => break,
+        }
+        parser.advance();
+    }
+    let relation = |name| Relation { name, columns: columns.clone(), inline: inline && !no_inline };
+    unit.relations.extend(names.into_iter().map(relation));
+    Ok(())
+}
+
+fn column(parser: &mut Parser) -> Result<Column> {
+    let name = identifier(parser, "a column")?;
+    parser.expect(":")?;
+    let ty = rules::type_name(parser)?;
+    if parser.at("<") {
+        return Err(outside(ty.span, &format!("a lattice ('{ty}<>')")));
+    }
+    Ok(Column { name, ty })
+}
+
+fn directives(parser: &mut Parser, action: Action) -> Result<Vec<Directive>> {
+    let names = parser.list(|parser| unqualified(parser, "a relation"))?;
+    let parameters = if parser.at("(") { rules::parenthesised(parser, parameter)? } else { vec![] };
+    Ok(names.into_iter().map(|relation| Directive { action, relation, parameters: parameters.clone() }).collect())
+}
+
+fn parameter(parser: &mut Parser) -> Result<Parameter> {
+    let key = identifier(parser, "an option")?;
+    parser.expect("=")?;
+    let value = match parser.peek().kind {
+        Kind::Name | Kind::Number => parser.advance().text.into(),
+        _ => string(parser, "a value")?,
+    };
+    Ok(Parameter { key, value })
+}
+
+fn pragma(parser: &mut Parser) -> Result<Parameter> {
+    let key = Name { span: parser.peek().span, text: string(parser, "an option in quotes")? };
+    let value = if parser.peek().kind == Kind::Quoted { string(parser, "a value")? } else { String::new() };
+    Ok(Parameter { key, value })
+}
+
+/// An order of joins changes no result, and the passes choose their own.
+fn plan(parser: &mut Parser) -> Result<()> {
+    let order = |parser: &mut Parser| {
+        parser.whole::<u32>("the version of a rule")?;
+        parser.expect(":")?;
+        rules::parenthesised(parser, |parser| parser.whole::<u32>("the place of an atom"))
+    };
+    parser.list(order).map(drop)
+}

@@ -1,0 +1,76 @@
+//! Turns checked clauses into statements of the syntax tree.
+
+use tl_dialect::Comparison;
+
+use super::{
+    ast::{self, Clause, Literal, TermKind},
+    equalities::Equalities,
+};
+use crate::syntax::{Atom, Body, Brackets, Expr, ExprKind, Factor, Form, Name, Reducer, Statement, Subscript, Term};
+
+/// `None` for a clause with the literal `false`.
+pub fn statement(clause: &Clause) -> Option<Statement> {
+    let mut lowering = Lowering { equalities: Equalities::of(clause), wildcards: 0 };
+    let mut factors = Vec::new();
+    for literal in &clause.body {
+        let (kind, span) = match literal {
+            Literal::Truth(true) => continue,
+            Literal::Truth(false) => return None,
+            Literal::Atom { atom, negated: false } => (ExprKind::Atom(lowering.atom(atom, false)), atom.span),
+            Literal::Atom { atom, negated: true } => (ExprKind::Not(lowering.atom(atom, true)), atom.span),
+            Literal::Compare(comparison, sides) => {
+                let [left, right] = sides.each_ref().map(|side| lowering.equalities.leader(side));
+                if *comparison == Comparison::Eq && left == right {
+                    continue;
+                }
+                let operands = [(left, &sides[0]), (right, &sides[1])].map(|(leader, side)| operand(leader, side));
+                let span = if sides[0].span < sides[1].span { sides[0].span.to(sides[1].span) } else { sides[0].span };
+                (ExprKind::Compare(*comparison, Box::new(operands)), span)
+            }
+        };
+        factors.push(Factor { divides: false, expr: Expr { kind, span } });
+    }
+    let span = clause.span;
+    Some(Statement {
+        head: lowering.atom(&clause.head, false),
+        reducer: Reducer::Sum,
+        body: Body { terms: vec![Term { subtracted: false, factors, span }], guard: vec![] },
+        initial: false,
+        span,
+    })
+}
+
+struct Lowering<'c> {
+    equalities: Equalities<'c>,
+    wildcards: usize,
+}
+
+impl<'c> Lowering<'c> {
+    fn atom(&mut self, atom: &'c ast::Atom, negated: bool) -> Atom {
+        let subscript = |term: &'c ast::Term| {
+            let variable = |text| Form::Plain(Name { text, span: term.span });
+            let form = match self.equalities.leader(term) {
+                TermKind::Constant(value) => Form::Constant(value.clone()),
+                TermKind::Variable(name) => variable(name.clone()),
+                TermKind::Wildcard if negated => variable("_".into()),
+                // The tree tells wildcards apart by their places, which inlining may have repeated.
+                TermKind::Wildcard => {
+                    self.wildcards += 1;
+                    variable(format!("_'{}", self.wildcards))
+                }
+            };
+            Subscript { form, marked: false, span: term.span }
+        };
+        let subscripts = atom.terms.iter().map(subscript).collect();
+        Atom { name: atom.name.clone(), brackets: Brackets::Round, subscripts, span: atom.span }
+    }
+}
+
+fn operand(leader: &TermKind, &ast::Term { span, .. }: &ast::Term) -> Expr {
+    let kind = match leader {
+        TermKind::Constant(value) => ExprKind::Text(value.clone()),
+        TermKind::Variable(name) => ExprKind::Name(Name { text: name.clone(), span }),
+        TermKind::Wildcard => unreachable!("a comparison with '_' has been refused"),
+    };
+    Expr { kind, span }
+}

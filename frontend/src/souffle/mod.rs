@@ -1,0 +1,97 @@
+//! The finite-domain part of Souffle's language, as `docs/souffle.md` defines it.
+
+mod ast;
+mod check;
+mod directives;
+mod equalities;
+mod inline;
+mod items;
+mod lexer;
+mod lower;
+mod normal;
+mod order;
+mod outside;
+mod rules;
+mod types;
+mod typing;
+
+use std::collections::HashSet;
+
+pub use directives::{Directives, Primitive, Transfer};
+use itertools::Itertools;
+
+use self::{
+    ast::{Action, Directive, Relation, Unit},
+    check::Schema,
+    normal::Expander,
+};
+use crate::{
+    Options, Span, Value,
+    error::{Diagnostic, Result},
+    source::Sources,
+    syntax::{Declaration, Form, Query, Setting, Tree},
+};
+
+/// Reads the text whose span is `whole`.
+pub(crate) fn read(sources: &mut Sources, whole: Span, options: &Options) -> Result<(Tree, Directives)> {
+    if *options != (Options { queries: options.queries.clone(), ..Options::default() }) {
+        let message = "of the options that change a program's meaning, a Souffle program takes only --query";
+        return Err(Diagnostic::new(Span::start_of(whole.source), message));
+    }
+    let mut unit = items::parse(sources.of(whole), whole)?;
+    let mut expander = Expander::default();
+    let clauses = unit.rules.drain(..).map(|rule| expander.clauses(rule)).flatten_ok().collect::<Result<Vec<_>>>()?;
+
+    let mut directives = Directives::default();
+    let pragmas = directives.read_pragmas(&unit.pragmas)?;
+    let schema = Schema::new(&unit, pragmas.legacy)?;
+    let inlined = unit.relations.iter().filter(|it| it.inline).map(|it| it.name.text.as_str());
+    let inlined: HashSet<_> = inlined.filter(|name| !pragmas.not_inlined.contains(name)).collect();
+    let add = |directive: &Directive| match &directive.relation {
+        name if inlined.contains(name.text.as_str()) => {
+            Err(Diagnostic::new(name.span, format!("'{name}' is inlined, so it cannot be read or written")))
+        }
+        _ => directives.add(directive, &schema),
+    };
+    let checks = clauses.iter().map(|clause| schema.check(clause, inlined.contains(clause.head.name.text.as_str())));
+    let mistakes = checks.chain(unit.directives.iter().map(add)).filter_map(Result::err);
+    mistakes.min_by_key(Diagnostic::span).map_or(Ok(()), Err)?;
+
+    let (clauses, written_out) = inline::inline(clauses, &inlined, expander)?;
+    let relations = unit.relations.iter().filter(|relation| !written_out.contains(&relation.name.text));
+    let mut tree = Tree {
+        relations: Some(relations.map(|Relation { name, columns, .. }| (name.clone(), columns.len())).collect()),
+        statements: clauses.into_iter().filter_map(|clause| lower::statement(&clause)).collect(),
+        declarations: declarations(&unit),
+        ..Tree::default()
+    };
+    options.apply(&mut tree, sources)?;
+    if !tree.queries.is_empty() {
+        (directives.outputs, directives.sizes) = (vec![], vec![]);
+    }
+    tree.queries.iter_mut().try_for_each(|query| type_query(query, &schema))?;
+    Ok((tree, directives))
+}
+
+fn declarations(unit: &Unit) -> Vec<Declaration> {
+    let is_input = |directive: &Directive| directive.action == Action::Input;
+    let declare = |directive: &Directive| Declaration {
+        setting: if is_input(directive) { Setting::Input } else { Setting::Output },
+        tensors: vec![directive.relation.clone()],
+        span: directive.relation.span,
+    };
+    unit.directives.iter().unique_by(|directive| (&directive.relation.text, is_input(directive))).map(declare).collect()
+}
+
+/// A query is in the text language, where `"7"` is a number. In a column of symbols it is not.
+fn type_query(query: &mut Query, schema: &Schema) -> Result<()> {
+    let columns = &schema.relation(&query.name)?.columns;
+    for (subscript, column) in query.subscripts.iter_mut().flatten().zip(columns) {
+        if let Form::Constant(value) = &mut subscript.form
+            && schema.types.primitive(schema.types.get(&column.ty)?) == Primitive::Symbol
+        {
+            *value = Value::Name(value.to_string());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! Multiplies out disjunctions and several heads, as Souffle does.
+
+use super::ast::{Clause, Formula, Literal, Rule};
+use crate::{
+    Span,
+    error::{Diagnostic, Result},
+    limits,
+};
+
+type Conjunction = Vec<Literal>;
+
+/// Counts the copies that a program's rules take, since a few lines can ask for astronomically many.
+#[derive(Default)]
+pub struct Expander {
+    copies: usize,
+}
+
+impl Expander {
+    pub fn clauses(&mut self, Rule { heads, body, span }: Rule) -> Result<Vec<Clause>> {
+        let bodies = self.alternatives(body, false, span)?;
+        self.charge((heads.len() - 1) * size(&bodies), span)?;
+        let mut clauses = Vec::new();
+        for head in heads {
+            clauses.extend(bodies.iter().map(|body| Clause { head: head.clone(), body: body.clone(), span }));
+        }
+        Ok(clauses)
+    }
+
+    /// The disjunctive normal form of a formula, or of its negation.
+    pub fn alternatives(&mut self, formula: Formula, negated: bool, span: Span) -> Result<Vec<Conjunction>> {
+        match (formula, negated) {
+            (Formula::Literal(literal), _) => Ok(vec![vec![if negated { literal.negated() } else { literal }]]),
+            (Formula::Not(inner), _) => self.alternatives(*inner, !negated, span),
+            (Formula::Any(parts), false) | (Formula::All(parts), true) => {
+                parts.into_iter().try_fold(vec![], |mut all, part| {
+                    all.extend(self.alternatives(part, negated, span)?);
+                    Ok(all)
+                })
+            }
+            (Formula::All(parts), false) | (Formula::Any(parts), true) => {
+                parts.into_iter().try_fold(vec![vec![]], |all, part| {
+                    let choices = self.alternatives(part, negated, span)?;
+                    self.product(all, &choices, span)
+                })
+            }
+        }
+    }
+
+    fn product(&mut self, mut left: Vec<Conjunction>, right: &[Conjunction], span: Span) -> Result<Vec<Conjunction>> {
+        self.charge(left.len().saturating_sub(1).saturating_mul(size(right)), span)?;
+        if let [only] = right {
+            left.iter_mut().for_each(|conjunction| conjunction.extend_from_slice(only));
+            return Ok(left);
+        }
+        self.charge(right.len().saturating_sub(1).saturating_mul(size(&left)), span)?;
+        Ok(left.iter().flat_map(|first| right.iter().map(move |second| [&first[..], second].concat())).collect())
+    }
+
+    pub fn charge(&mut self, literals: usize, span: Span) -> Result<()> {
+        self.copies = self.copies.saturating_add(literals);
+        if self.copies <= limits::COPIED_LITERALS {
+            return Ok(());
+        }
+        let message =
+            format!("the rules up to this one multiply out to more than {} literals", limits::COPIED_LITERALS);
+        Err(Diagnostic::new(span, message).help("give some of the alternatives a relation of their own"))
+    }
+}
+
+fn size(conjunctions: &[Conjunction]) -> usize {
+    conjunctions.iter().map(|conjunction| conjunction.len().max(1)).sum()
+}

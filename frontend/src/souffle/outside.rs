@@ -1,0 +1,123 @@
+//! Names the parts of Souffle's language that are not over finite domains, or not plain rules.
+
+use crate::{
+    Span,
+    error::Diagnostic,
+    text::{cursor::Parser, lexer::Kind},
+};
+
+const AGGREGATES: [&str; 5] = ["count", "max", "mean", "min", "sum"];
+
+const FUNCTORS: [&str; 11] = [
+    "autoinc",
+    "cat",
+    "ord",
+    "range",
+    "recursive_iteration_cnt",
+    "strlen",
+    "substr",
+    "to_float",
+    "to_number",
+    "to_string",
+    "to_unsigned",
+];
+
+const INFIX: [&str; 15] =
+    ["+", "-", "*", "/", "%", "^", "band", "bor", "bxor", "bshl", "bshr", "bshru", "land", "lor", "lxor"];
+
+const OTHER_KEYWORDS: [&str; 25] = [
+    "_",
+    "__FILE__",
+    "__INCL__",
+    "__LINE__",
+    "as",
+    "bnot",
+    "brie",
+    "btree",
+    "btree_delete",
+    "contains",
+    "debug_delta",
+    "eqrel",
+    "false",
+    "inline",
+    "input",
+    "lnot",
+    "magic",
+    "match",
+    "nil",
+    "no_inline",
+    "no_magic",
+    "output",
+    "overridable",
+    "printsize",
+    "true",
+];
+
+pub fn outside(span: Span, what: &str) -> Diagnostic {
+    Diagnostic::new(span, format!("{what} is not supported"))
+        .help("tl reads the part of Souffle's language whose rules make no new values; see docs/souffle.md")
+}
+
+pub fn is_keyword(word: &str) -> bool {
+    [&AGGREGATES[..], &FUNCTORS, &INFIX, &OTHER_KEYWORDS].iter().any(|words| words.contains(&word))
+}
+
+/// What starts here, in the place of a declaration or a rule.
+pub fn item(parser: &Parser) -> Option<String> {
+    let word = parser.peek().text;
+    let what = match word {
+        ".comp" | ".init" | ".override" => "a component",
+        ".functor" => "a user-defined functor",
+        ".include" | ".once" => "the preprocessor",
+        ".lattice" => "a lattice",
+        ".limitsize" => "a limit on a relation's size",
+        _ => return None,
+    };
+    Some(format!("{what} ('{word}')"))
+}
+
+/// What starts here, in the place of a variable or a constant.
+pub fn term(parser: &Parser) -> Option<String> {
+    let (word, next) = (parser.peek().text, parser.ahead(1));
+    let is_call = || next.text == "(" && parser.ahead(after_parentheses(parser, 1)).text != ":";
+    Some(match word {
+        "[" | "nil" => format!("a record ('{word}')"),
+        "$" if next.kind == Kind::Name => format!("an algebraic data type ('${}')", next.text),
+        "$" => "a counter ('$')".into(),
+        "@" if next.text == "@" => format!("a user-defined aggregate ('@@{}')", parser.ahead(2).text),
+        "@" => format!("a user-defined functor ('@{}')", next.text),
+        "-" if next.kind == Kind::Number => return None,
+        "-" | "bnot" | "lnot" => format!("arithmetic ('{word}')"),
+        "match" | "contains" => format!("a constraint on strings ('{word}')"),
+        "__FILE__" | "__INCL__" | "__LINE__" => format!("the preprocessor ('{word}')"),
+        _ if FUNCTORS.contains(&word) || AGGREGATES.contains(&word) && is_call() => format!("a functor ('{word}')"),
+        _ if AGGREGATES.contains(&word) => format!("an aggregate ('{word}')"),
+        _ => return None,
+    })
+}
+
+/// What follows a variable or a constant here.
+pub fn operator(parser: &Parser) -> Option<String> {
+    let word = parser.peek().text;
+    is_infix(word).then(|| format!("arithmetic ('{word}')"))
+}
+
+pub fn is_infix(word: &str) -> bool {
+    INFIX.contains(&word)
+}
+
+/// The distance to the token after the parentheses that open at a distance.
+pub fn after_parentheses(parser: &Parser, opening: usize) -> usize {
+    let (mut distance, mut depth) = (opening + 1, 1);
+    while depth > 0 && parser.ahead(distance).kind != Kind::End {
+        let text = parser.ahead(distance).text;
+        depth += i32::from(text == "(") - i32::from(text == ")");
+        distance += 1;
+    }
+    distance
+}
+
+/// Fails if one of the functions above knows what comes next.
+pub fn refuse(parser: &Parser, recognise: fn(&Parser) -> Option<String>) -> Result<(), Diagnostic> {
+    recognise(parser).map_or(Ok(()), |what| Err(outside(parser.peek().span, &what)))
+}

@@ -1,0 +1,214 @@
+//! Parses facts and rules, and the names and constants that declarations have too.
+
+use std::net::Ipv4Addr;
+
+use tl_dialect::Comparison;
+
+use super::{
+    ast::{Atom, Formula, Literal, Rule, Term, TermKind},
+    outside::{self, after_parentheses, is_keyword, outside},
+};
+use crate::{
+    Span, Value,
+    error::{Diagnostic, Result},
+    syntax::Name,
+    text::{cursor::Parser, lexer::Kind},
+};
+
+/// Each comes before those that it starts with.
+const COMPARISONS: [(&str, Comparison); 6] = [
+    ("<=", Comparison::Le),
+    (">=", Comparison::Ge),
+    ("!=", Comparison::Ne),
+    ("<", Comparison::Lt),
+    (">", Comparison::Gt),
+    ("=", Comparison::Eq),
+];
+
+pub fn rule(parser: &mut Parser) -> Result<Rule> {
+    let start = parser.peek().span;
+    let heads = parser.list(atom)?;
+    if parser.at("<=") {
+        return Err(outside(parser.peek().span, "subsumption ('<=')"));
+    }
+    let body = match heads.len() {
+        1 if parser.at(".") => Formula::All(vec![]),
+        1 if !parser.at(":-") => return Err(parser.expected("'.' or ':-'")),
+        _ => parser.expect(":-").and_then(|()| disjunction(parser))?,
+    };
+    let span = parser.since(start);
+    parser.expect(".").map_err(|error| error.note(start, "to end this rule"))?;
+    Ok(Rule { heads, body, span })
+}
+
+fn disjunction(parser: &mut Parser) -> Result<Formula> {
+    let mut alternatives = Vec::new();
+    while alternatives.is_empty() || parser.eat(";") {
+        alternatives.push(Formula::All(parser.list(condition)?));
+    }
+    Ok(Formula::Any(alternatives))
+}
+
+fn condition(parser: &mut Parser) -> Result<Formula> {
+    let (first, next) = (parser.peek(), parser.ahead(1).text);
+    if parser.eat("!") {
+        return Ok(Formula::Not(Box::new(parser.nested(condition)?)));
+    }
+    if parser.at("(") && !holds_a_term(parser) {
+        parser.advance();
+        let group = parser.nested(disjunction)?;
+        return parser.close(")", first.span).map(|()| group);
+    }
+    Ok(Formula::Literal(match first.text {
+        "true" | "false" => Literal::Truth(parser.advance().text == "true"),
+        word if first.kind == Kind::Name && !is_keyword(word) && (next == "(" || is_qualified(parser)) => {
+            Literal::Atom { atom: atom(parser)?, negated: false }
+        }
+        _ => comparison(parser)?,
+    }))
+}
+
+/// Whether the parentheses that open here are part of a comparison, as in `(x) < 3`.
+fn holds_a_term(parser: &Parser) -> bool {
+    let after = parser.ahead(after_parentheses(parser, 0)).text;
+    after.starts_with(['<', '>', '=', '!']) || outside::is_infix(after)
+}
+
+fn comparison(parser: &mut Parser) -> Result<Literal> {
+    let left = term(parser)?;
+    let found = COMPARISONS.iter().find(|(symbols, _)| parser.eat(symbols));
+    let &(_, comparison) = found.ok_or_else(|| parser.expected("a comparison"))?;
+    Ok(Literal::Compare(comparison, Box::new([left, term(parser)?])))
+}
+
+fn atom(parser: &mut Parser) -> Result<Atom> {
+    let name = unqualified(parser, "a relation")?;
+    let terms = parenthesised(parser, term)?;
+    Ok(Atom { span: parser.since(name.span), name, terms })
+}
+
+fn term(parser: &mut Parser) -> Result<Term> {
+    outside::refuse(parser, outside::term)?;
+    let first = parser.peek();
+    let plain = |kind| Term::new(kind, first.span);
+    let term = match (first.kind, first.text) {
+        (Kind::Quoted, _) => plain(TermKind::Constant(Value::Name(string(parser, "a symbol")?))),
+        (Kind::Number, _) | (_, "-") => number(parser)?,
+        (_, "_") => {
+            parser.advance();
+            plain(TermKind::Wildcard)
+        }
+        (_, "(") => {
+            parser.advance();
+            let inner = parser.nested(term)?;
+            parser.close(")", first.span).map(|()| inner)?
+        }
+        (_, "as") => cast(parser)?,
+        _ => plain(TermKind::Variable(identifier(parser, "a variable or a constant")?.text)),
+    };
+    outside::refuse(parser, outside::operator)?;
+    Ok(term)
+}
+
+fn cast(parser: &mut Parser) -> Result<Term> {
+    parser.advance();
+    let opening = parser.peek().span;
+    parser.expect("(")?;
+    let mut term = parser.nested(term)?;
+    parser.expect(",")?;
+    term.casts.push(type_name(parser)?);
+    parser.close(")", opening).map(|()| term)
+}
+
+fn number(parser: &mut Parser) -> Result<Term> {
+    let start = parser.peek().span;
+    let sign = if parser.eat("-") { -1 } else { 1 };
+    let (text, span) = (parser.advance().text, parser.since(start));
+    let magnitude = match text.matches('.').count() {
+        0 => magnitude(text.strip_suffix('u').unwrap_or(text)),
+        1 => return Err(outside(span, &format!("a float ('{text}')"))),
+        // Souffle packs an address into 32 bits with a sign.
+        _ => text.parse().ok().map(|address: Ipv4Addr| address.to_bits().cast_signed().into()),
+    };
+    let value = magnitude.and_then(|magnitude| i64::try_from(sign * magnitude).ok());
+    let value = value.ok_or_else(|| Diagnostic::new(span, format!("'{text}' is not an integer of 64 bits")))?;
+    Ok(Term { unsigned: text.ends_with('u'), ..Term::new(TermKind::Constant(Value::Number(value)), span) })
+}
+
+fn magnitude(text: &str) -> Option<i128> {
+    match text.split_at_checked(2) {
+        Some(("0x", digits)) => i128::from_str_radix(digits, 16).ok(),
+        Some(("0b", digits)) => i128::from_str_radix(digits, 2).ok(),
+        _ => text.parse().ok(),
+    }
+}
+
+pub fn string(parser: &mut Parser, what: &str) -> Result<String> {
+    if parser.peek().kind != Kind::Quoted {
+        return Err(parser.expected(what));
+    }
+    let token = parser.advance();
+    let mut characters = token.text[1..token.text.len() - 1].chars();
+    let mut text = String::new();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => text.extend(characters.next().map(|letter| unescape(letter, token.span)).transpose()?),
+            '\0' => return Err(Diagnostic::new(token.span, "a symbol cannot hold a zero byte")),
+            _ => text.push(character),
+        }
+    }
+    Ok(text)
+}
+
+fn unescape(letter: char, span: Span) -> Result<char> {
+    Ok(match letter {
+        '"' | '\'' | '\\' => letter,
+        'a' => '\x07',
+        'b' => '\x08',
+        'f' => '\x0c',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'v' => '\x0b',
+        _ => return Err(Diagnostic::new(span, format!("there is no escape '\\{}'", letter.escape_debug()))),
+    })
+}
+
+pub fn identifier(parser: &mut Parser, what: &str) -> Result<Name> {
+    match parser.peek().text {
+        word if parser.peek().kind == Kind::Name && is_keyword(word) => {
+            Err(parser.expected(what).help(format!("'{word}' is a reserved word")))
+        }
+        word if word.starts_with('.') => Err(parser.expected(what)),
+        _ => parser.name(what),
+    }
+}
+
+/// A name in a place where Souffle would take one such as `graph.edge` too.
+pub fn unqualified(parser: &mut Parser, what: &str) -> Result<Name> {
+    if is_qualified(parser) {
+        let (outer, inner) = (parser.peek(), parser.ahead(2));
+        return Err(outside(outer.span.to(inner.span), &format!("a component ('{}.{}')", outer.text, inner.text)));
+    }
+    identifier(parser, what)
+}
+
+fn is_qualified(parser: &Parser) -> bool {
+    let [outer, dot, inner] = [0, 1, 2].map(|distance| parser.ahead(distance));
+    (outer.kind, dot.text, inner.kind) == (Kind::Name, ".", Kind::Name) && outer.span.end + 1 == inner.span.start
+}
+
+pub fn type_name(parser: &mut Parser) -> Result<Name> {
+    match parser.peek().text {
+        "float" => Err(outside(parser.peek().span, "a float ('float')")),
+        _ => unqualified(parser, "a type"),
+    }
+}
+
+/// Items in parentheses, perhaps none.
+pub fn parenthesised<T>(parser: &mut Parser, item: impl FnMut(&mut Parser) -> Result<T>) -> Result<Vec<T>> {
+    let opening = parser.peek().span;
+    parser.expect("(")?;
+    let items = if parser.at(")") { vec![] } else { parser.list(item)? };
+    parser.close(")", opening).map(|()| items)
+}
