@@ -6,6 +6,8 @@ CARGO := scripts/with-llvm cargo
 VENV_PYTHON := $(CURDIR)/target/venv/bin/python
 ASCENT := --manifest-path bench/ascent/Cargo.toml
 BENCH := target/bench/venv/bin/python -m bench
+# Has the tl of the profile $(1) install the CPU plugin, unless the user has named another.
+install-plugin = $(if $(TL_PJRT_PLUGIN),,target/$(1)/tl plugin install cpu)
 DATA := ../shared/data
 
 .PHONY: build demo test lint docs bench bench-docs bench-peers bench-venv setup help toolchain plugin venv debug-build
@@ -13,7 +15,8 @@ DATA := ../shared/data
 build: toolchain ## Build tl, tl-opt and libtl_plugin.so in target/release
 	$(CARGO) build --locked --release --workspace
 
-demo: build plugin ## Build, then run an example
+demo: build ## Build, then run an example
+	$(call install-plugin,release)
 	target/release/tl run examples/ancestors.tl
 
 test: setup debug-build ## Run every test
@@ -33,7 +36,8 @@ lint: toolchain venv ## Check format, lints and types of the Rust and the Python
 docs: toolchain ## Regenerate docs/ops.md
 	scripts/with-llvm scripts/op-reference
 
-bench: build plugin bench-peers ## Time tl beside its peers; takes ONLY=a,b PEERS=a,b|none QUICK=1 BENCH_FLAGS=...
+bench: build bench-peers ## Time tl beside its peers; takes ONLY=a,b PEERS=a,b|none QUICK=1 BENCH_FLAGS=...
+	$(call install-plugin,release)
 	$(BENCH) --data "$(DATA)" --only "$(ONLY)" --peers "$(PEERS)" $(if $(QUICK),--quick) $(BENCH_FLAGS)
 
 bench-docs: bench-venv ## Write the latest figures of `make bench` into docs/benchmarks.md and its chart
@@ -47,8 +51,8 @@ help: ## List these targets
 toolchain:
 	@scripts/install-toolchain
 
-plugin: toolchain
-	@scripts/install-plugin
+plugin: debug-build
+	$(call install-plugin,debug)
 
 venv: toolchain
 	@scripts/install-venv target/venv requirements/test.txt

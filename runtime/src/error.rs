@@ -60,7 +60,7 @@ pub enum Error {
         /// The version that was asked for.
         version: semver::Version,
         /// The versions that the plugin reads.
-        read: RangeInclusive<semver::Version>,
+        read: Box<RangeInclusive<semver::Version>>,
     },
     /// The plugin leaves out something that is needed.
     #[error("the PJRT plugin does not provide {0}")]

@@ -125,7 +125,9 @@ fn stablehlo_versions(api: Api) -> Option<RangeInclusive<semver::Version>> {
 
 pub(crate) fn admit_stablehlo(api: Api, version: &semver::Version) -> Result<()> {
     match stablehlo_versions(api) {
-        Some(read) if !read.contains(version) => Err(Error::StablehloVersion { version: version.clone(), read }),
+        Some(read) if !read.contains(version) => {
+            Err(Error::StablehloVersion { version: version.clone(), read: read.into() })
+        }
         _ => Ok(()),
     }
 }
