@@ -46,7 +46,13 @@ impl<'c> Lowering<'c> {
             OpKind::Closure(op) => self.closure(hlo, op, Form::Dense),
             OpKind::Propagate(op) => {
                 let weights = op.weights().map(|_| operand(2));
-                let graph = Graph::new(hlo, ring(op.algebra()), ty.cells(), operand(1), weights, op.sorted());
+                let graph = Graph {
+                    ring: ring(op.algebra()),
+                    nodes: ty.cells(),
+                    pairs: operand(1),
+                    weights,
+                    is_sorted: op.sorted(),
+                };
                 return set_all(graph.propagate(hlo, operand(0), op.cap()).into());
             }
             OpKind::Nonlinearity(op) => nonlinearity::apply(hlo, op.function(), operand(0), op.axis()),

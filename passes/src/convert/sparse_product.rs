@@ -72,14 +72,14 @@ impl<'c> Lowering<'c> {
             .borrow_mut()
             .entry((targets, count, ahead.0.block()))
             .or_insert_with(|| Groups::new(ahead, ahead.squeeze(targets, 1), count));
-        let source_table = groups.arrange(ahead, ahead.squeeze(sources, 1), ahead.index(0));
+        let source_column = groups.column(ahead, ahead.squeeze(sources, 1), ahead.index(0));
         let is_mask = weights.element() != ring.element;
         let ahead = early(&[sources, targets, weights]);
-        let weight_table =
-            groups.arrange(ahead, weights, if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) });
+        let weight_column =
+            groups.column(ahead, weights, if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) });
 
         let add_up = |hlo, product: Ring<'c>| {
-            groups.add_up(hlo, ring, &[source_table, weight_table], |hlo, slot| {
+            groups.add_up(hlo, ring, &[source_column, weight_column], |hlo, slot| {
                 let pulled = hlo.take(rows, slot[0]);
                 let weight = hlo.fill(slot[1], &pulled.shape());
                 if is_mask { ring.mask(hlo, weight, pulled) } else { product.multiply(hlo, weight, pulled) }
