@@ -22,6 +22,9 @@ LONG_RUN_MS = 5000
 
 Command = list[str | Path]
 
+WITH_HUGE_PAGES = ("env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1")
+"""`tl` asks for huge pages under large tensors, so every peer gets them too."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -50,7 +53,8 @@ def tl_command(
 
 
 def peer_command(peer: Peer, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None) -> Command:
-    return [*peer.command, folder, workload.answer.name, str(runs), stats, *([answer] if answer else [])]
+    command: Command = [*WITH_HUGE_PAGES, *peer.command, folder, workload.answer.name, str(runs), stats]
+    return command + ([answer] if answer else [])
 
 
 def engines(workload: Workload, folder: Path, settings: Settings) -> list[Engine]:

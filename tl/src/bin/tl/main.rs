@@ -4,6 +4,7 @@ mod arguments;
 mod compile;
 mod explain;
 mod graph;
+mod huge_pages;
 mod plugin;
 mod run;
 
