@@ -85,7 +85,8 @@ def TL_ScanOp : TL_Op<"scan", [RecursiveMemoryEffects]> {
     The first `carried` operands are the values that the first step starts from. The others, and the
     results, have a row for each step. A step takes the carried values and its row of each other
     operand. It yields the values to carry on, and its row of each result. The steps run from the
-    first row to the last, or `backward`.
+    first row to the last, or `backward`. After those results may come the values that the last step
+    carries on.
 
     ```mlir
     %sums = tl.scan carrying 1 of %zero, %x : tensor<f32>, tensor<8xf32> -> tensor<8xf32> {
@@ -96,10 +97,10 @@ def TL_ScanOp : TL_Op<"scan", [RecursiveMemoryEffects]> {
     ```
 
     - `scan_c1`: something is carried, and there are operands enough.
-    - `scan_c2`: there is a result. The results and the operands that are not carried have a first
-      axis, of one size.
+    - `scan_c2`: there is a result, and a tensor with rows. All of those have a first axis, of one size.
     - `scan_c3`: the body takes the carried types and a row of each other operand, and ends in a
-      `tl.yield` of the carried types and a row of each result.
+      `tl.yield` of the carried types and a row of each result that has rows.
+    - `scan_c4`: if other results follow, they have the carried types.
   }];
   let arguments = (ins UnitAttr:$backward, TL_Count:$carried, Variadic<AnyRankedTensor>:$inputs);
   let results = (outs Variadic<AnyRankedTensor>:$outputs);

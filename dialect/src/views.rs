@@ -155,6 +155,25 @@ impl<'c> FixpointOp<'c> {
     }
 }
 
+impl<'c> ScanOp<'c> {
+    /// The results that have a row for each step.
+    pub fn rows(self) -> Vec<Value<'c>> {
+        let mut outputs = self.outputs();
+        outputs.truncate(self.body().yielded().len().saturating_sub(self.carried()));
+        outputs
+    }
+
+    /// The results that are the last carried values: all of those, or none.
+    pub fn last(self) -> Vec<Value<'c>> {
+        self.outputs().split_off(self.rows().len())
+    }
+
+    /// The number of steps.
+    pub fn steps(self) -> usize {
+        [self.inputs().split_off(self.carried()), self.rows()].concat()[0].shape()[0]
+    }
+}
+
 impl PropagateOp<'_> {
     /// The cap of the fixpoint that the op stands for.
     pub fn cap(self) -> usize {

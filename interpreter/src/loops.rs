@@ -17,7 +17,7 @@ pub fn scan<E>(
     mut body: impl FnMut(Tensors) -> Result<Tensors, E>,
 ) -> Result<Tensors, E> {
     let scanned = carried.split_off(op.carried());
-    let steps = op.outputs()[0].shape()[0];
+    let steps = op.steps();
     let mut rows = vec![Vec::new(); steps];
     for step in (0..steps).map(|step| if op.backward() { steps - 1 - step } else { step }) {
         carried.extend(scanned.iter().map(|tensor| Rc::new(row(tensor, step))));
@@ -27,7 +27,8 @@ pub fn scan<E>(
     let stack = |(which, ty): (usize, TensorType)| {
         Tensor::new(ty, rows.iter().flat_map(|all: &Tensors| all[which].cells()).copied())
     };
-    Ok(op.outputs().iter().map(|output| output.ty()).enumerate().map(stack).map(Rc::new).collect())
+    carried.truncate(op.last().len());
+    Ok(op.rows().iter().map(|output| output.ty()).enumerate().map(stack).map(Rc::new).chain(carried).collect())
 }
 
 fn row(tensor: &Tensor, number: usize) -> Tensor {

@@ -4,6 +4,7 @@
 func.func @main() -> (
     tensor<4xi32> {tl.name = "forward"},
     tensor<4xi32> {tl.name = "backward"},
+    tensor<i32> {tl.name = "total"},
     tensor<i32> {tl.name = "none"}) {
   %zero = tl.zero real : tensor<i32>
   %terms = tl.constant dense<[1, 2, 3, 4]> : tensor<4xi32>
@@ -14,7 +15,9 @@ func.func @main() -> (
     tl.yield %sum, %sum : tensor<i32>, tensor<i32>
   }
   // CHECK: backward: 9 7 4 0
-  %backward = tl.scan backward carrying 1 of %zero, %terms : tensor<i32>, tensor<4xi32> -> tensor<4xi32> {
+  // CHECK: total: 10
+  %backward, %total = tl.scan backward carrying 1 of %zero, %terms
+      : tensor<i32>, tensor<4xi32> -> tensor<4xi32>, tensor<i32> {
   ^bb0(%after: tensor<i32>, %term: tensor<i32>):
     %sum = tl.add real %after, %term : tensor<i32>
     tl.yield %sum, %after : tensor<i32>, tensor<i32>
@@ -26,5 +29,5 @@ func.func @main() -> (
   }
   // CHECK: none: 0
   %none = tl.project real %no_sums[t] -> [] : tensor<0xi32> -> tensor<i32>
-  return %forward, %backward, %none : tensor<4xi32>, tensor<4xi32>, tensor<i32>
+  return %forward, %backward, %total, %none : tensor<4xi32>, tensor<4xi32>, tensor<i32>, tensor<i32>
 }

@@ -55,10 +55,21 @@ func.func @scan_c2(%first: tensor<f32>, %terms: tensor<7xf32>) {
 // -----
 
 func.func @scan_c3(%first: tensor<f32>) {
-  // expected-error @+1 {{needs a body that takes (tensor<f32>) and yields (tensor<f32>, tensor<f32>) (scan_c3)}}
-  %0 = tl.scan carrying 1 of %first : tensor<f32> -> tensor<8xf32> {
+  // expected-error @+1 {{needs a body that takes (tensor<f32>) and yields (tensor<f32>, tensor<2xf32>) (scan_c3)}}
+  %0 = tl.scan carrying 1 of %first : tensor<f32> -> tensor<8x2xf32> {
   ^bb0(%before: tensor<f32>):
-    tl.yield %before : tensor<f32>
+    tl.yield %before, %before : tensor<f32>, tensor<f32>
+  }
+  return
+}
+
+// -----
+
+func.func @scan_c4(%first: tensor<f32>, %terms: tensor<8xf32>) {
+  // expected-error @+1 {{needs (tensor<f32>) or nothing after its rows (scan_c4)}}
+  %0 = tl.scan carrying 1 of %first, %terms : tensor<f32>, tensor<8xf32> -> tensor<8xf32> {
+  ^bb0(%before: tensor<f32>, %term: tensor<f32>):
+    tl.yield %term : tensor<f32>
   }
   return
 }

@@ -63,12 +63,12 @@ pub fn fixpoint(op: FixpointOp) -> Check {
 }
 
 pub fn scan(op: ScanOp) -> Check {
-    let (inputs, outputs, count) = (op.inputs(), op.outputs(), op.carried());
+    let (inputs, outputs, count) = (op.inputs(), op.rows(), op.carried());
     require!((1..=inputs.len()).contains(&count), "scan_c1", "cannot carry {count} of {} operands", inputs.len());
     let (carried, scanned) = inputs.split_at(count);
     let steps = scanned.iter().chain(&outputs).map(|tensor| tensor.shape().first().copied()).all_equal_value();
     require!(
-        !outputs.is_empty() && matches!(steps, Ok(Some(_))),
+        !op.outputs().is_empty() && matches!(steps, Ok(Some(_))),
         "scan_c2",
         "needs a result, and as many rows in each as in each operand that is not carried"
     );
@@ -84,6 +84,8 @@ pub fn scan(op: ScanOp) -> Check {
         list(&takes),
         list(&gives)
     );
+    let (last, carried) = (types(&op.last()), types(carried));
+    require!(last.is_empty() || last == carried, "scan_c4", "needs {} or nothing after its rows", list(&carried));
     Ok(())
 }
 

@@ -9,9 +9,8 @@ use crate::hlo::Hlo;
 impl<'c> Lowering<'c> {
     /// The loop carries the number of steps done, the scan's own values, and the results so far.
     pub(super) fn scan(&self, op: ScanOp<'c>) {
-        let (hlo, outputs) = (Hlo(Builder::before(op.op())), op.outputs());
+        let (hlo, outputs, last, steps) = (Hlo(Builder::before(op.op())), op.rows(), op.last(), op.steps());
         self.admits(op.op(), Form::Dense);
-        let steps = outputs[0].shape()[0];
         let mut initial = op.inputs().into_iter().map(|input| self.dense(input)).collect_vec();
         let scanned = initial.split_off(op.carried());
         let blank = outputs.iter().map(|output| hlo.splat(&output.ty(), 0));
@@ -41,6 +40,7 @@ impl<'c> Lowering<'c> {
         let filled = izip!(filled, next.split_off(op.carried())).map(write).collect_vec();
         inside.finish(&chain!([inside.add(done, 1_i64)], next, filled).collect_vec());
         izip!(outputs, each.results().split_off(1 + op.carried()))
-            .for_each(|(output, rows)| self.set_dense(output, rows));
+            .chain(izip!(last, each.results().split_off(1)))
+            .for_each(|(output, value)| self.set_dense(output, value));
     }
 }

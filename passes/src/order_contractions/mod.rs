@@ -19,8 +19,14 @@ use search::{Plan, Search, Step};
 pass!("tl-order-contractions", "Choose the order of each contraction, and where to use tuples as they are", run);
 
 fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
+    plan(module.descendants(), settings);
+    Ok(())
+}
+
+/// Plans some ops, each after those that it uses.
+pub fn plan(ops: Vec<Op>, settings: &Settings) {
     let mut origins = Origins::new();
-    for op in module.descendants() {
+    for op in ops {
         let replacement = match OpKind::of(op) {
             Some(OpKind::Contract(contraction)) => order(contraction, &origins, settings),
             Some(OpKind::Write(head)) => tuples::diagonal(head),
@@ -38,7 +44,6 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
         }
     }
     origins.into_values().for_each(Op::erase);
-    Ok(())
 }
 
 /// Why the terms of a contraction cannot be regrouped.

@@ -15,7 +15,7 @@ use crate::settings::{Outcome, Settings, Topic, pass};
 
 pass!("tl-plan-scans", "Replace recurrences along an index by tl.scan", run);
 
-fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
+pub fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
     for fixpoint in fixpoints(module) {
         match Schedule::of(fixpoint) {
             Ok(schedule) => {

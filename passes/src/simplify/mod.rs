@@ -14,7 +14,7 @@ use crate::settings::{Outcome, Settings, pass};
 
 pass!("tl-simplify", "Fold, share, hoist and drop tl ops", run);
 
-fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
+pub fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
     for block in module.blocks() {
         drop_unused(block);
         simplify(block);
@@ -29,7 +29,7 @@ fn is_pure(op: Op) -> bool {
     OpKind::of(op).is_some() && !op.results().is_empty() && op.descendants().iter().all(is_ours)
 }
 
-fn drop_unused(block: Block) {
+pub fn drop_unused(block: Block) {
     for op in block.ops().into_iter().rev() {
         if !op.is_used() && is_pure(op) {
             op.erase();
