@@ -84,6 +84,8 @@ MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStrin
   return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release().getOperation());
 }
 
+MlirAttribute tlGetProperties(MlirOperation op) { return wrap(unwrap(op)->getPropertiesAsAttribute()); }
+
 void tlEmitRemark(MlirLocation location, MlirStringRef message) {
   emitRemark(unwrap(location), unwrap(message));
 }

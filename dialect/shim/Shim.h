@@ -51,6 +51,7 @@ void tlRegisterPipeline(const TlDescription *description);
 bool tlAddPipeline(MlirOpPassManager manager, MlirStringRef argument, MlirStringRef options,
                    MlirStringCallback complain, void *complainData);
 MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStringRef name);
+MlirAttribute tlGetProperties(MlirOperation op);
 void tlEmitRemark(MlirLocation location, MlirStringRef message);
 int tlOptMain(int argc, char **argv, MlirStringRef version, MlirStringRef moreHelp);
 }

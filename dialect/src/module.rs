@@ -21,7 +21,7 @@ pub fn insert_dialects(registry: &DialectRegistry) {
     unsafe { shim::tlInsertDialects(registry.to_raw()) }
 }
 
-/// A single-threaded context with `tl`, `func`, `arith` and `math` loaded.
+/// A single-threaded context with `tl`, `func`, `arith` and `math` loaded, which lets other dialects through.
 pub fn context() -> Context {
     let registry = DialectRegistry::new();
     insert_dialects(&registry);
@@ -34,6 +34,7 @@ pub fn context() -> Context {
     }
     let context = Context::new_with_registry(&registry, false);
     context.load_all_available_dialects();
+    context.set_allow_unregistered_dialects(true);
     context
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 use itertools::Itertools;
+use tl_dialect::Place;
 
 use crate::{
     source::{Source, Sources, Span},
@@ -69,6 +70,17 @@ pub struct Error {
 }
 
 impl Error {
+    /// Where the mistake is.
+    pub fn place(&self) -> Place {
+        let Span { line, column, .. } = self.diagnostic.span();
+        Place { file: self.sources[0].name.to_string(), line: line as usize, column: column as usize }
+    }
+
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        &self.diagnostic.message
+    }
+
     /// The name of the input, if the mistake is that a required one was not given.
     pub fn missing_input(&self) -> Option<&str> {
         self.diagnostic.missing_input.as_deref()
@@ -126,8 +138,8 @@ fn printable(text: &str) -> String {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let span = self.diagnostic.span();
-        write!(formatter, "{}:{}:{}: {}", self.sources[0].name, span.line, span.column, self.diagnostic.message)
+        let Place { file, line, column } = self.place();
+        write!(formatter, "{file}:{line}:{column}: {}", self.message())
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use tl_dialect::{Function, Op, OpKind, Refusal, Scalar, TensorType, Value};
 
+use crate::Foreign;
+
 /// The cells of all built tensors together.
 const MAX_CELLS: usize = 1 << 28;
 
@@ -27,7 +29,7 @@ pub fn callee(call: Op<'_>) -> Result<Function<'_>, Refusal<'_>> {
 }
 
 /// Checks every op that `main` can reach.
-pub fn admit(main: Function<'_>) -> Result<(), Refusal<'_>> {
+pub fn admit<'c>(main: Function<'c>, foreign: Option<&dyn Foreign>) -> Result<(), Refusal<'c>> {
     let (mut pending, mut called) = (vec![(main.op(), main.body())], HashSet::from([main]));
     let mut budget = Budget::default();
     while let Some((owner, block)) = pending.pop() {
@@ -43,6 +45,7 @@ pub fn admit(main: Function<'_>) -> Result<(), Refusal<'_>> {
                     let function = callee(op)?;
                     pending.extend(called.insert(function).then(|| (function.op(), function.body())));
                 }
+                (None, _) if foreign.is_some_and(|foreign| foreign.computes(op)) => {}
                 (None, name) => return Err(Refusal::new(op, format!("the interpreter cannot run '{name}'"))),
             }
             if !is_virtual(op) {

@@ -40,7 +40,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use melior::ir::Module;
-use tl_dialect::{Diagnostics, Function, Literal, Refusal, Side};
+use tl_dialect::{Diagnostics, Function, Literal, Op, Refusal, Side};
 
 use crate::machine::Machine;
 use crate::tensor::Tensor;
@@ -56,6 +56,20 @@ impl From<Refusal<'_>> for Error {
     }
 }
 
+/// Computes ops that the interpreter does not know.
+pub trait Foreign {
+    /// Whether the op is one of those. Its operands and results must be tensors.
+    fn computes(&self, op: Op) -> bool;
+
+    /// A value of the right type for each result, or why there is none.
+    fn compute(&self, op: Op, operands: &[Literal]) -> Result<Vec<Literal>, String>;
+}
+
+/// Refuses what [`run_with`] would refuse whatever its inputs, and runs nothing.
+pub fn admit(module: &Module, foreign: Option<&dyn Foreign>) -> Result<(), Error> {
+    Ok(admission::admit(Function::main(module)?, foreign)?)
+}
+
 /// Runs `@main` of a verified module, and gives all its results, those with `tl.check` included.
 ///
 /// # Errors
@@ -64,6 +78,11 @@ impl From<Refusal<'_>> for Error {
 /// `tl` and `func`, if its tensors have more than 2^28 cells in all, if calls nest over 64 deep,
 /// or if the rows of a `tl.tuples sorted` are not.
 pub fn run(module: &Module, inputs: &[Literal]) -> Result<Vec<Literal>, Error> {
+    run_with(module, inputs, None)
+}
+
+/// Runs `@main` like [`run`], and leaves some ops to the caller.
+pub fn run_with(module: &Module, inputs: &[Literal], foreign: Option<&dyn Foreign>) -> Result<Vec<Literal>, Error> {
     let main = Function::main(module)?;
     let ports = main.ports(Side::Arguments)?;
     let (expected, given) = (ports.iter().map(|port| &port.ty), inputs.iter().map(Literal::ty));
@@ -71,8 +90,8 @@ pub fn run(module: &Module, inputs: &[Literal]) -> Result<Vec<Literal>, Error> {
         let message = format!("@main takes ({}), but is given ({})", expected.format(", "), given.format(", "));
         return Err(Refusal::new(main.op(), message).into());
     }
-    admission::admit(main)?;
+    admission::admit(main, foreign)?;
     let arguments = inputs.iter().map(|input| Rc::new(Tensor::from(input))).collect();
-    let results = Machine::default().run(main.body(), arguments)?;
-    Ok(results.iter().map(|result| Literal::new(result.ty().clone(), result.cells().iter().copied())).collect())
+    let results = Machine::new(foreign).run(main.body(), arguments)?;
+    Ok(results.iter().map(|result| Literal::from(&**result)).collect())
 }

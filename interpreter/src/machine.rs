@@ -4,27 +4,31 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::{Itertools, izip};
-use tl_dialect::{Block, Indexed, JoinOp, Op, OpKind, ProjectOp, Refusal, Scalar, Value};
+use tl_dialect::{Block, Indexed, JoinOp, Literal, Op, OpKind, ProjectOp, Refusal, Scalar, Value};
 
 use crate::admission::{callee, is_virtual};
 use crate::algebra::Operations;
 use crate::contraction::Space;
 use crate::region::Region;
 use crate::tensor::Tensor;
-use crate::{algebraic, fixpoint, loops, nonlinearity, number, rows, shape};
+use crate::{Foreign, algebraic, fixpoint, loops, nonlinearity, number, rows, shape};
 
 const MAX_CALL_DEPTH: usize = 64;
 
 type Outcome<'c> = Result<Vec<Rc<Tensor>>, Refusal<'c>>;
 
 /// The latest tensor of each value.
-#[derive(Default)]
-pub struct Machine<'c> {
+pub struct Machine<'c, 'f> {
+    foreign: Option<&'f dyn Foreign>,
     tensors: HashMap<Value<'c>, Rc<Tensor>>,
     call_depth: usize,
 }
 
-impl<'c> Machine<'c> {
+impl<'c, 'f> Machine<'c, 'f> {
+    pub fn new(foreign: Option<&'f dyn Foreign>) -> Self {
+        Self { foreign, tensors: HashMap::new(), call_depth: 0 }
+    }
+
     /// What an admitted block yields.
     pub fn run(&mut self, block: Block<'c>, arguments: Vec<Rc<Tensor>>) -> Outcome<'c> {
         self.tensors.extend(block.arguments().into_iter().zip(arguments));
@@ -41,7 +45,7 @@ impl<'c> Machine<'c> {
                 }
                 Some(kind) => self.evaluate(op, kind)?.into_iter().map(Rc::new).collect(),
                 None if op.name() == "func.call" => self.call(op)?,
-                None => Vec::new(),
+                None => self.delegate(op)?,
             };
             self.tensors.extend(op.results().into_iter().zip(results));
         }
@@ -56,6 +60,13 @@ impl<'c> Machine<'c> {
         let results = self.run(callee(op)?.body(), self.all(op.operands()));
         self.call_depth -= 1;
         results
+    }
+
+    fn delegate(&self, op: Op<'c>) -> Outcome<'c> {
+        let Some(foreign) = self.foreign.filter(|foreign| foreign.computes(op)) else { return Ok(Vec::new()) };
+        let operands = self.all(op.operands()).iter().map(|operand| Literal::from(&**operand)).collect_vec();
+        let results = foreign.compute(op, &operands).map_err(|reason| Refusal::new(op, reason))?;
+        Ok(results.iter().map(|result| Rc::new(Tensor::from(result))).collect())
     }
 
     fn evaluate(&self, op: Op<'c>, kind: OpKind<'c>) -> Result<Vec<Tensor>, Refusal<'c>> {

@@ -106,6 +106,12 @@ impl From<&Literal> for Tensor {
     }
 }
 
+impl From<&Tensor> for Literal {
+    fn from(tensor: &Tensor) -> Self {
+        Self::new(tensor.ty().clone(), tensor.cells().iter().copied())
+    }
+}
+
 /// The place of a position in row-major order.
 pub fn offset(shape: &[usize], position: impl IntoIterator<Item = usize>) -> usize {
     shape.iter().zip(position).fold(0, |offset, (size, at)| offset * size + at)

@@ -18,6 +18,13 @@ unsafe impl Send for Executable {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Executable {}
 
+/// `PJRT_ExecuteOptions`, with the first field that was appended after our header.
+#[repr(C)]
+struct ExecuteOptions {
+    known: sys::PJRT_ExecuteOptions,
+    context: *mut sys::PJRT_ExecuteContext,
+}
+
 /// A buffer that a run is given.
 pub enum Argument<'a> {
     /// The run leaves it as it is.
@@ -93,7 +100,19 @@ impl Executable {
     }
 
     /// Runs the program like [`Self::execute`], and lets it write over the arguments that are donated.
-    pub fn execute_donating(&self, given: Vec<Argument>) -> Result<Vec<Buffer>> {
+    pub fn execute_donating(&self, arguments: Vec<Argument>) -> Result<Vec<Buffer>> {
+        // SAFETY: the context is null.
+        unsafe { self.launch(arguments, ptr::null_mut()) }
+    }
+
+    /// # Safety
+    ///
+    /// `context` is null, or a live context of this plugin.
+    pub(crate) unsafe fn launch(
+        &self,
+        given: Vec<Argument>,
+        context: *mut sys::PJRT_ExecuteContext,
+    ) -> Result<Vec<Buffer>> {
         if let Some(position) = given.iter().position(|argument| !self.client.owns(argument.buffer())) {
             let message = format!("argument {position} is a buffer of another client");
             return Err(Error::InvalidArgument(message));
@@ -109,14 +128,15 @@ impl Executable {
             let counted = call!(api, PJRT_Executable_NumOutputs { executable: self.description })?;
             let mut results = vec![ptr::null_mut(); counted.num_outputs];
             let (argument_lists, result_lists) = ([arguments.as_ptr()], [results.as_mut_ptr()]);
-            let mut options = Padded::<sys::PJRT_ExecuteOptions>::new();
-            options.fields().non_donatable_input_indices = kept.as_ptr();
-            options.fields().num_non_donatable_input_indices = kept.len();
+            let mut options = Padded::<ExecuteOptions>::new();
+            options.fields().context = context;
+            options.fields().known.non_donatable_input_indices = kept.as_ptr();
+            options.fields().known.num_non_donatable_input_indices = kept.len();
             call!(
                 api,
                 PJRT_LoadedExecutable_Execute {
                     executable: self.loaded,
-                    options: options.as_mut_ptr(),
+                    options: options.as_mut_ptr().cast(),
                     argument_lists: argument_lists.as_ptr(),
                     num_devices: 1,
                     num_args: arguments.len(),

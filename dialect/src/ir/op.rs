@@ -162,6 +162,12 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// What stands between `<` and `>` in the generic form. [`Self::attributes`] lacks it if the op is unregistered.
+    pub fn properties(self) -> Option<Attribute<'c>> {
+        // SAFETY: the op is alive, and a null attribute is turned into `None`.
+        unsafe { Attribute::from_option_raw(crate::shim::tlGetProperties(self.0)) }
+    }
+
     /// The value of an attribute, or what is wrong with it.
     pub fn decoded<T: Decode<'c>>(self, name: &str) -> Result<T, String> {
         match self.attribute(name) {
