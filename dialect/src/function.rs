@@ -6,7 +6,7 @@ use melior::ir::{Attribute, Location, Module, Type, TypeLike};
 use mlir_sys::*;
 
 use crate::algebra::referent;
-use crate::{Block, Builder, Decode, Diagnostics, Encode, Op, Refusal, TensorType, Value};
+use crate::{Block, Builder, Decode, Diagnostics, Encode, Mesh, Op, Refusal, Split, TensorType, Value, WORD_BITS};
 
 pub(crate) const NAME: &str = "tl.name";
 pub(crate) const CHECK: &str = "tl.check";
@@ -29,7 +29,7 @@ pub enum Side {
 /// An argument or a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Port {
-    /// The type as it is passed: that of the words, if the port is packed.
+    /// The type as it is passed, but for padding: that of the words, if the port is packed.
     pub ty: TensorType,
     /// `tl.name`
     pub name: Option<String>,
@@ -37,6 +37,13 @@ pub struct Port {
     pub check: Option<String>,
     /// `tl.packed`: the port is a packed relation, and this is the size of its last axis.
     pub packed: Option<usize>,
+    /// `tl.split`, on the axes that are passed in parts: those that divide, if need be after padding.
+    pub split: Split,
+}
+
+impl Port {
+    /// The attribute of a padded port that holds its shape without the padding.
+    pub const UNPADDED: &str = "tl.unpadded";
 }
 
 /// The ports of `@main`.
@@ -45,13 +52,16 @@ pub struct Port {
 pub struct Signature {
     pub arguments: Vec<Port>,
     pub results: Vec<Port>,
+    /// The devices that the program runs on, if there are several.
+    pub mesh: Option<Mesh>,
 }
 
 impl Signature {
     /// Reads the signature of a verified module's `@main`.
     pub fn of(module: &Module) -> Result<Self, Diagnostics> {
         let main = Function::main(module)?;
-        Ok(Self { arguments: main.ports(Side::Arguments)?, results: main.ports(Side::Results)? })
+        let mesh = Mesh::of(main.0);
+        Ok(Self { arguments: main.ports(Side::Arguments)?, results: main.ports(Side::Results)?, mesh })
     }
 }
 
@@ -137,29 +147,46 @@ impl<'c> Function<'c> {
 
     /// The arguments or the results, all of which must be tensors.
     pub fn ports(self, side: Side) -> Result<Vec<Port>, Refusal<'c>> {
+        let mesh = Mesh::of(self.0);
         let port = |(value, entries): (Value<'c>, Dictionary<'c>)| {
             let ty = value.mlir_type();
             let refusal =
                 || Refusal::new(self.0, format!("a program takes and gives tensors of static shape, not {ty}"));
             let text = |key| entries.get(key).and_then(|&text| <&str>::decode(text, self.0).ok()).map(String::from);
             let packed = entries.get(PACKED).and_then(|&size| usize::decode(size, self.0).ok());
-            Ok(Port {
-                ty: TensorType::from_mlir(ty).ok_or_else(refusal)?,
-                name: text(NAME),
-                check: text(CHECK),
-                packed,
-            })
+            let mut ty = TensorType::from_mlir(ty).ok_or_else(refusal)?;
+            let divides =
+                |axis: usize, index: &str| mesh.as_ref().is_some_and(|mesh| ty.shape[axis] % mesh.parts(index) == 0);
+            let split = entries.get(Split::ATTRIBUTE).and_then(|&split| Split::decode(split, self.0).ok());
+            let split = split.map_or(Split::whole(ty.rank()), |split| split.retain(divides));
+            if let Some(shape) = entries.get(Port::UNPADDED).and_then(|&shape| Vec::decode(shape, self.0).ok()) {
+                ty.shape = shape;
+            }
+            if packed.is_some_and(|size| ty.shape.last() != Some(&size.div_ceil(WORD_BITS))) {
+                return Err(Refusal::new(self.0, format!("a {ty} is not as wide as its '{PACKED}' says")));
+            }
+            Ok(Port { ty, name: text(NAME), check: text(CHECK), packed, split })
         };
         self.values(side).into_iter().zip(self.dictionaries(side)).map(port).collect()
     }
 
     /// Sets `tl.packed` on each port for which a size is given.
     pub fn mark_packed(self, side: Side, sizes: &[Option<usize>]) {
+        self.mark(side, PACKED, sizes);
+    }
+
+    /// Sets an attribute on each port for which a value is given.
+    pub fn mark(self, side: Side, name: &'c str, values: &[Option<impl Encode<'c>>]) {
         let mut dictionaries = self.dictionaries(side);
-        for (entries, size) in dictionaries.iter_mut().zip(sizes) {
-            entries.extend(size.encode(self.0.interner()).map(|size| (PACKED, size)));
+        for (entries, value) in dictionaries.iter_mut().zip(values) {
+            entries.extend(value.encode(self.0.interner()).map(|value| (name, value)));
         }
         self.set_dictionaries(side, dictionaries);
+    }
+
+    /// The value of an attribute on each port that has it.
+    pub fn decoded<T: Decode<'c>>(self, side: Side, name: &str) -> Vec<Option<T>> {
+        self.dictionaries(side).iter().map(|entries| T::decode(*entries.get(name)?, self.0).ok()).collect()
     }
 
     /// Sets an attribute on the argument or the result at a position, which must exist.

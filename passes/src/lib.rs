@@ -23,6 +23,7 @@ mod plan_scans;
 mod recursion;
 mod semi_naive;
 mod settings;
+mod shard;
 mod simplify;
 
 pub use options::{Options, Target};

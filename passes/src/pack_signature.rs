@@ -9,16 +9,18 @@ use crate::settings::{Outcome, Settings, pass};
 pass!("tl-pack-signature", "Pack the relations in the signature of each function that nothing refers to", run);
 
 fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
+    entry_points(module).into_iter().for_each(pack);
+    Ok(())
+}
+
+/// The functions of one block that nothing refers to, whose ports are the host's to fill.
+pub fn entry_points(module: Op<'_>) -> Vec<Function<'_>> {
     let ops = module.descendants();
     let references =
         ops.iter().flat_map(|&op| op.attributes().into_iter().map(move |(_, value)| Function::decode(value, op)));
     let referred: HashSet<_> = references.flatten().collect();
-    for function in ops.into_iter().filter_map(Function::of).filter(|function| function.op().blocks().len() == 1) {
-        if !referred.contains(&function) {
-            pack(function);
-        }
-    }
-    Ok(())
+    let functions = ops.into_iter().filter_map(Function::of);
+    functions.filter(|function| function.op().blocks().len() == 1 && !referred.contains(function)).collect()
 }
 
 /// The relation's type and that of its words.

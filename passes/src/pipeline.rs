@@ -20,6 +20,7 @@ enum When {
 }
 
 static STEPS: &[(&Pass, When)] = &[
+    (&shard::find::PASS, When::Always),
     (&fuse_joins::PASS, When::Always),
     (&simplify::PASS, When::Optimizing),
     (&bind_queries::PASS, When::Optimizing),
@@ -32,7 +33,10 @@ static STEPS: &[(&Pass, When)] = &[
     (&simplify::PASS, When::Optimizing),
     (&pack_signature::PASS, When::Packing),
     (&choose_forms::PASS, When::Optimizing),
+    (&shard::mark::PASS, When::Always),
     (&convert::PASS, When::Always),
+    (&shard::pad_signature::PASS, When::Packing),
+    (&shard::partition::PASS, When::Always),
 ];
 
 static PIPELINE: Pipeline = Pipeline {

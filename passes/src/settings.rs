@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use melior::ir::Location;
 use tl_dialect::{Op, Refusal};
 
 use crate::options::{REMARKS, Target, parse_flag, parse_target};
@@ -23,6 +24,8 @@ pub enum Topic {
     Plan,
     /// How a tensor will be held.
     Form,
+    /// How a tensor will be split among the devices.
+    Shard,
     /// Estimated work and memory.
     Cost,
     /// Why a faster plan does not apply.
@@ -36,8 +39,12 @@ impl Settings {
     }
 
     pub fn remark(&self, op: Op, topic: Topic, text: impl Display) {
+        self.remark_at(op.location(), topic, text);
+    }
+
+    pub fn remark_at(&self, location: Location, topic: Topic, text: impl Display) {
         if self.remarks {
-            tl_dialect::remark(op.location(), &format!("{topic}: {text}"));
+            tl_dialect::remark(location, &format!("{topic}: {text}"));
         }
     }
 }

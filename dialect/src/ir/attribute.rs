@@ -115,6 +115,8 @@ decode! {
         if mlirAttributeIsAInteger(raw) && is_i64(mlirAttributeGetType(raw)) => mlirIntegerAttrGetValueInt(raw).try_into().ok();
     f64, "a float": |raw| if mlirAttributeIsAFloat(raw) => Some(mlirFloatAttrGetValueDouble(raw));
     &'c str, "a string in UTF-8": |raw| if mlirAttributeIsAString(raw) => text(mlirStringAttrGetValue(raw));
+    DenseArray, "an array of i64": |raw| if mlirAttributeIsADenseI64Array(raw) =>
+        Some(Self((0..mlirDenseArrayGetNumElements(raw)).map(|at| mlirDenseI64ArrayGetElement(raw, at)).collect()));
     Type<'c>, "a type": |raw| if mlirAttributeIsAType(raw) => Some(Type::from_raw(mlirTypeAttrGetValue(raw)));
     BTreeMap<&'c str, Attribute<'c>>, "a dictionary": |raw| if mlirAttributeIsADictionary(raw) => {
         (0..mlirDictionaryAttrGetNumElements(raw))

@@ -2,13 +2,19 @@
 
 use melior::ir::{Attribute, Type};
 
-use super::{Check, require};
+use super::{Check, mesh, require};
 use crate::function::{CHECK, NAME, PACKED, VERSION};
-use crate::{Decode, Element, FORMAT_VERSION, Form, Op, OpKind, Side, TensorType, WORD_BITS};
+use crate::{Decode, Element, FORMAT_VERSION, Form, Mesh, Op, OpKind, Port, Side, Split, TensorType, WORD_BITS};
 
 pub fn operation_attribute<'c>(op: Op<'c>, name: &str, value: Attribute<'c>) -> Check {
     if name == Form::ATTRIBUTE && OpKind::of(op).is_some() {
         return Form::decode(value, op).map(drop);
+    }
+    match (name, op.name()) {
+        (Mesh::ATTRIBUTE, "builtin.module") => return mesh::mesh(op, value),
+        (Split::ATTRIBUTE, "builtin.module") => return mesh::named_splits(op, value),
+        (Split::ATTRIBUTE, _) => return mesh::result_splits(op, value),
+        _ => {}
     }
     require!(name == VERSION && op.name() == "builtin.module", "attribute_c1", "cannot have the attribute '{name}'");
     let known = usize::decode(value, op).is_ok_and(|version| (1..=FORMAT_VERSION).contains(&version));
@@ -27,9 +33,13 @@ pub fn port_attribute<'c>(op: Op<'c>, ty: Type<'c>, side: Side, name: &str, valu
         PACKED => {
             let words =
                 tensor.filter(|tensor| tensor.element == Element::U32).and_then(|mut tensor| tensor.shape.pop());
-            let fits = usize::decode(value, op).is_ok_and(|size| Some(size.div_ceil(WORD_BITS)) == words);
+            let needed = usize::decode(value, op).ok().map(|size| size.div_ceil(WORD_BITS));
+            let may_be_padded = Mesh::of(op).is_some();
+            let fits = needed.is_some() && (needed == words || (may_be_padded && needed < words));
             require!(fits, "packed_c1", "has '{PACKED} = {value}' on {ty}, which is not that many bits wide");
         }
+        Split::ATTRIBUTE => return mesh::port_split(op, ty, value),
+        Port::UNPADDED => return mesh::unpadded(op, ty, value),
         _ => {
             return Err(format!("cannot have the attribute '{name}' on an argument or a result (attribute_c1)"));
         }

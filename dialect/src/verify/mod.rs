@@ -4,6 +4,7 @@ mod algebraic;
 mod attributes;
 mod cellwise;
 mod gradient;
+mod mesh;
 mod regions;
 mod rows;
 

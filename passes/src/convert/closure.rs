@@ -19,9 +19,11 @@ impl<'c> Lowering<'c> {
 
         let is_edge_list =
             |tuples: &TuplesOp| tuples.algebra() == op.algebra() && !(is_packed && tuples.values().is_some());
+        // Adding one row to another is too small a step to take between devices.
+        let has_whole_columns = Split::of(op.result()).is_none_or(|split| split.0[0].is_none());
         let tuples = TuplesOp::defining(op.input())
             .filter(is_edge_list)
-            .filter(|_| self.target == Target::Cpu && matrix.ty().rank() == 2);
+            .filter(|_| self.target == Target::Cpu && matrix.ty().rank() == 2 && has_whole_columns);
         let sweeps = tuples.and_then(|tuples| {
             relaxation::affordable_sweeps(matrix.shape()[0], tuples.coordinates().shape()[0], is_packed)
         });

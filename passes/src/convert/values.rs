@@ -11,6 +11,7 @@ use crate::hlo::Hlo;
 use crate::kernels::bits;
 use crate::kernels::pull::Groups;
 use crate::settings::Outcome;
+use crate::shard::constrain_as;
 
 /// No device addresses more. The bound also keeps every consumer's size arithmetic from overflowing.
 const MAX_BYTES: usize = 1 << 48;
@@ -40,12 +41,12 @@ impl<'c> Lowering<'c> {
 
     pub fn set_dense(&self, value: Value<'c>, dense: Value<'c>) {
         debug_assert_eq!(value.ty(), dense.ty());
-        self.dense.borrow_mut().insert(value, dense);
+        self.dense.borrow_mut().insert(value, constrain_as(value, dense));
     }
 
     pub fn set_words(&self, value: Value<'c>, words: Value<'c>) {
         debug_assert_eq!(value.ty().packed(), Some(words.ty()));
-        self.words.borrow_mut().insert(value, words);
+        self.words.borrow_mut().insert(value, constrain_as(value, words));
     }
 
     pub fn set(&self, value: Value<'c>, form: Form, lowered: Value<'c>) {
@@ -69,7 +70,7 @@ impl<'c> Lowering<'c> {
         let Some(words) = self.words.borrow().get(&value).copied() else { return value };
         let dense = bits::unpack(Hlo(Builder::after(words)), words, value.shape()[words.ty().rank() - 1]);
         self.set_dense(value, dense);
-        dense
+        self.dense(value)
     }
 
     pub fn words(&self, value: Value<'c>) -> Value<'c> {
@@ -77,7 +78,7 @@ impl<'c> Lowering<'c> {
             let dense = self.dense(value);
             let words = bits::pack(Hlo(Builder::after(dense)), dense);
             self.set_words(value, words);
-            words
+            self.words(value)
         })
     }
 

@@ -50,6 +50,18 @@ impl<'c> Hlo<'c> {
         })
     }
 
+    /// The input at some positions of an axis, which are the one column of a matrix.
+    pub fn gather_along(self, input: Value<'c>, axis: usize, positions: Value<'c>) -> Value<'c> {
+        let (mut ty, mut sizes) = (input.ty(), input.shape());
+        (ty.shape[axis], sizes[axis]) = (positions.shape()[0], 1);
+        let kept = Vec::from_iter((0..ty.rank()).filter(|&own| own != axis));
+        let lists = [("offset_dims", &kept[..]), ("collapsed_slice_dims", &[axis]), ("start_index_map", &[axis])];
+        self.op_with("gather", &[input, positions], &ty, |op| {
+            op.with("dimension_numbers", &axis_lists("gather", &lists, Some("index_vector_dim = 1".into())))
+                .with("slice_sizes", &array(&sizes))
+        })
+    }
+
     /// [`Self::gather`] along the first axis, at a tensor of positions of any shape.
     pub fn take(self, input: Value<'c>, positions: Value<'c>) -> Value<'c> {
         let rows = self.gather(input, self.reshape(positions, &[positions.ty().cells(), 1]));

@@ -1,0 +1,25 @@
+//! Spreads a program over the mesh of its module. Without a mesh these passes change nothing.
+//!
+//! We decide how each tensor is split and say so in Shardy's terms. The plugin's partitioner then
+//! writes the code of one device, with the communication that it needs.
+
+pub mod find;
+mod links;
+pub mod mark;
+pub mod pad_signature;
+pub mod partition;
+mod rows;
+mod sdy;
+mod splits;
+mod tracking;
+
+pub use sdy::constrain_as;
+
+use tl_dialect::*;
+
+use crate::pack_signature::entry_points;
+
+/// The type of a value, if it is a tensor that has an axis and a cell.
+fn splittable(value: Value) -> Option<TensorType> {
+    TensorType::from_mlir(value.mlir_type()).filter(|ty| ty.rank() > 0 && ty.cells() > 0)
+}
