@@ -9,7 +9,7 @@ use tl_dialect::{Element, Scalar};
 use crate::{
     Domain, Span, Value, emit,
     error::{Diagnostic, Result},
-    model::{Goal, Kind, TensorId},
+    model::{Goal, Kind, Model, TensorId},
     program::Checked,
     sizes::Domains,
     types,
@@ -85,7 +85,7 @@ pub struct Output {
 }
 
 /// A program that is ready to be emitted.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Bound {
     pub(crate) checked: Arc<Checked>,
     pub(crate) domains: Domains,
@@ -102,7 +102,7 @@ impl Bound {
         for (id, tensor) in model.ids().zip(&model.tensors) {
             let data = tensor.takes_input().then(|| by_name.remove(&tensor.name.text)).flatten();
             if data.is_none() && schedule.needed[id.0] && tensor.needs_input() {
-                return Err(Diagnostic::missing_input(&tensor.name));
+                return Err(missing(model, id));
             }
             if matches!(data, Some(Data::Tuples { valued: true, .. })) && types.of(id) == Element::Bool {
                 return Err(Diagnostic::new(
@@ -128,6 +128,10 @@ impl Bound {
         }
         bound.results = model.goals.iter().map(|goal| bound.output(goal)).collect();
         Ok(bound)
+    }
+
+    pub(crate) fn with_domains(&self, domains: Domains) -> Self {
+        Self { domains, ..self.clone() }
     }
 
     /// The inputs that the results depend on, in the order of the function's arguments.
@@ -190,5 +194,15 @@ impl Bound {
         let labels =
             located.map(|var| self.domains.of(var)).filter(|domain| domain.has_names() && element.is_integer());
         Output { name: goal.name.clone(), element, domains, absent, labels: labels.cloned() }
+    }
+}
+
+/// A misspelt call, as `rellu(X[i])`, reads as a relation at an index array.
+fn missing(model: &Model, id: TensorId) -> Diagnostic {
+    let (name, clauses) = (&model[id].name, model.ids().flat_map(|id| model[id].clauses().map(move |it| (id, it))));
+    let mut selected = clauses.flat_map(|(head, clause)| model.lookups(head, clause)).map(|(_, tensor, _)| tensor);
+    match model[id].kind != Kind::Numbers && selected.contains(&id) {
+        true => Diagnostic::missing_input(name).note(name.span, "no function has this name, so it is a relation"),
+        false => Diagnostic::missing_input(name),
     }
 }

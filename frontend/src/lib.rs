@@ -20,10 +20,12 @@
 //! # Ok::<(), tl_frontend::Error>(())
 //! ```
 
+mod batch;
 mod bound;
 mod domain;
 mod emit;
 mod error;
+mod formula;
 mod limits;
 mod model;
 mod options;
@@ -35,6 +37,7 @@ pub mod souffle;
 mod source;
 mod syntax;
 mod text;
+mod training;
 mod types;
 
 pub use bound::{Argument, Bound, Data, Layout, Output};
@@ -44,3 +47,4 @@ pub use options::{Options, Semiring};
 pub use program::{Input, Program};
 pub use source::Source;
 use source::Span;
+pub use training::Training;

@@ -7,7 +7,8 @@ use tl_dialect::{Comparison, Element, Nonlinearity};
 
 use crate::{
     Semiring, Span, Value,
-    syntax::{Brackets, Distribution, Form, Name, Number, Reducer, Subscript, preorder},
+    formula::Folding,
+    syntax::{Brackets, Distribution, Form, Lookup, Name, Number, Reducer, Subscript, preorder},
 };
 
 #[derive(Debug)]
@@ -21,6 +22,21 @@ pub struct Model {
     /// The type of the numbers for which nothing else gives one.
     pub element: Element,
     pub stopping: Stopping,
+    /// Whether the count of sweeps holds for tensors outside recursion too.
+    pub lockstep: bool,
+    pub reducers: Vec<Folding>,
+    /// The tensors that are used as subscripts, by name.
+    pub tables: HashMap<String, TensorId>,
+    pub learning: Learning,
+}
+
+#[derive(Debug, Default)]
+pub struct Learning {
+    pub parameters: Vec<TensorId>,
+    pub loss: Option<TensorId>,
+    pub metrics: Vec<TensorId>,
+    /// Whether the loss and the metrics are needed, whatever the goals are.
+    pub is_asked_for: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,6 +67,8 @@ pub struct Tensor {
     /// Whether it is one of the tree's declared relations, which are empty unless something says otherwise.
     pub declared: bool,
     pub declared_input: bool,
+    /// Whether it can be learnt. An input then replaces its statements.
+    pub parameter: bool,
     pub element: Option<Element>,
     pub analogy: Option<(TensorId, Span)>,
     pub stopping: Stopping,
@@ -174,6 +192,11 @@ pub enum Op {
         over: Var,
         body: Body,
     },
+    /// The last position at which an ascending list, the first operand, is at most the second.
+    Search {
+        over: Var,
+        operands: Box<[Node; 2]>,
+    },
     Concat {
         axis: Var,
         parts: Vec<Part>,
@@ -197,6 +220,46 @@ pub struct Part {
 impl Model {
     pub fn ids(&self) -> impl Iterator<Item = TensorId> + use<> {
         (0..self.tensors.len()).map(TensorId)
+    }
+
+    pub fn table(&self, lookup: &Lookup<Var>) -> TensorId {
+        self.tables[&lookup.table.text]
+    }
+
+    /// The head of a tensor's statement, what its body reads, and the index arrays in their subscripts.
+    pub fn atoms<'m>(&self, id: TensorId, clause: &'m Clause) -> Vec<(TensorId, &'m [Subscript<Var>])> {
+        let reads = clause.body.nodes().flat_map(Node::descendants).filter_map(Node::read);
+        let mut atoms = vec![(id, &clause.head[..])];
+        atoms.extend(reads.map(|read| (read.tensor, &read.subscripts[..])));
+        let mut visited = 0;
+        while let Some(&(_, subscripts)) = atoms.get(visited) {
+            let lookups = subscripts.iter().filter_map(|subscript| subscript.form.lookup());
+            atoms.extend(lookups.map(|lookup| (self.table(lookup), &lookup.subscripts[..])));
+            visited += 1;
+        }
+        atoms
+    }
+
+    /// Each index array in a tensor's statement, with the tensor and the axis that it selects in.
+    pub fn lookups<'m>(&self, id: TensorId, clause: &'m Clause) -> Vec<(&'m Lookup<Var>, TensorId, usize)> {
+        let in_atom = |(tensor, subscripts): (TensorId, &'m [Subscript<Var>])| {
+            subscripts.iter().enumerate().filter_map(move |(axis, it)| Some((it.form.lookup()?, tensor, axis)))
+        };
+        self.atoms(id, clause).into_iter().flat_map(in_atom).collect()
+    }
+
+    pub fn reducer_name(&self, reducer: Reducer) -> &str {
+        match reducer {
+            Reducer::Declared(number) => &self.reducers[number].name.text,
+            _ => Reducer::BUILT_IN.iter().find(|(known, _)| *known == reducer).map_or("", |(_, name)| name),
+        }
+    }
+}
+
+impl Goal {
+    pub fn whole(model: &Model, tensor: TensorId) -> Self {
+        let name = &model[tensor].name;
+        Self { name: name.text.clone(), tensor, subscripts: None, span: name.span }
     }
 }
 
@@ -230,7 +293,7 @@ impl Tensor {
     }
 
     pub fn takes_input(&self) -> bool {
-        self.declared_input || !self.declared && self.head != Some(Brackets::Square)
+        self.declared_input || self.parameter || !self.declared && self.head != Some(Brackets::Square)
     }
 }
 
@@ -295,7 +358,7 @@ impl Node {
 
     pub fn children(&self) -> Vec<&Node> {
         match &self.op {
-            Op::Compare(_, operands) | Op::Power(operands) => operands.iter().collect(),
+            Op::Compare(_, operands) | Op::Power(operands) | Op::Search { operands, .. } => operands.iter().collect(),
             Op::Concat { parts, .. } => parts.iter().map(|part| &part.node).collect(),
             _ => self.body().into_iter().flat_map(Body::nodes).collect(),
         }

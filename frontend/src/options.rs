@@ -29,6 +29,8 @@ pub struct Options {
     pub max_iterations: Option<u64>,
     /// Queries such as `Path(0, x)?`, which replace those of the program.
     pub queries: Vec<String>,
+    /// Whether to prepare for [training](crate::Training). The results are then the parameters.
+    pub training: bool,
 }
 
 impl Options {
@@ -55,6 +57,7 @@ impl Options {
         }
         let declarations = settings.into_iter().map(|(setting, span)| Declaration { setting, tensors: vec![], span });
         tree.declarations.extend(declarations);
+        (tree.lockstep, tree.training) = (self.iterations.is_some(), self.training);
 
         if !self.queries.is_empty() {
             tree.queries.clear();

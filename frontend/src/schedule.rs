@@ -25,6 +25,32 @@ pub struct Schedule {
     /// Whether a result depends on each tensor.
     pub needed: Vec<bool>,
     pub steps: Vec<Step>,
+    /// By tensor, those that its statements read.
+    pub reads: Vec<Vec<TensorId>>,
+}
+
+impl Schedule {
+    /// By tensor, whether it must be computed for some others, if those that are `known` need not be.
+    pub fn needed_by(&self, roots: impl IntoIterator<Item = TensorId>, known: impl Fn(TensorId) -> bool) -> Vec<bool> {
+        let mut needed = vec![false; self.reads.len()];
+        let mut pending = Vec::from_iter(roots);
+        while let Some(id) = pending.pop() {
+            if !known(id) && !std::mem::replace(&mut needed[id.0], true) {
+                pending.extend(&self.reads[id.0]);
+            }
+        }
+        needed
+    }
+}
+
+impl Step {
+    /// The tensor that it computes, or one of them.
+    pub fn subject(&self) -> TensorId {
+        match self {
+            Self::Once(id) => *id,
+            Self::Sweeps(recursion) => recursion.states[0],
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -56,30 +82,39 @@ struct Planner<'m> {
 }
 
 pub fn schedule(model: &Model) -> Result<Schedule> {
-    let planner = Planner { model, dependencies: model.tensors.iter().map(dependencies).collect() };
+    let planner = Planner { model, dependencies: model.ids().map(|id| dependencies(model, id)).collect() };
     let components = planner.components(&Vec::from_iter(model.ids()));
-    let mut steps = components.iter().map(|component| planner.step(component)).collect::<Result<Vec<_>>>()?;
-    let needed = planner.needed();
-    steps.retain(|step| match step {
-        Step::Once(id) => needed[id.0],
-        Step::Sweeps(recursion) => needed[recursion.states[0].0],
-    });
-    if model.stopping.iterations.is_some() && !model.tensors.iter().any(is_declared_state) {
-        steps = planner.strata(&components, &needed);
+    let steps = components.iter().map(|component| planner.step(component)).collect::<Result<Vec<_>>>()?;
+    let reads = planner.dependencies.iter().map(|all| all.iter().map(|dependency| dependency.on).collect()).collect();
+    let mut schedule = Schedule { components, needed: vec![], steps, reads };
+
+    let learning = &model.learning;
+    let learnt = learning.loss.iter().chain(&learning.metrics).copied().filter(|_| learning.is_asked_for);
+    schedule.needed = schedule.needed_by(model.goals.iter().map(|goal| goal.tensor).chain(learnt), |_| false);
+    schedule.steps.retain(|step| schedule.needed[step.subject().0]);
+    if model.lockstep && !model.tensors.iter().any(|tensor| is_declared_state(tensor) || tensor.parameter) {
+        schedule.steps = planner.strata(&schedule.components, &schedule.needed);
     }
-    Ok(Schedule { components, needed, steps })
+    Ok(schedule)
 }
 
 fn is_declared_state(tensor: &Tensor) -> bool {
     tensor.initial.is_some() || tensor.stopping.span().is_some()
 }
 
-fn dependencies(tensor: &Tensor) -> Vec<Dependency> {
-    let mut all = Vec::new();
+fn dependencies(model: &Model, id: TensorId) -> Vec<Dependency> {
+    let (tensor, mut all) = (&model[id], Vec::new());
     let mut add = |definition: &Definition, initial| {
         let is_logic = matches!(tensor.kind, Kind::Boolean | Kind::Soft(_));
         let guard_is_negative = is_logic && !matches!(definition.reducer, Reducer::Sum | Reducer::Max);
-        for body in definition.clauses.iter().map(|clause| &clause.body) {
+        for clause in &definition.clauses {
+            all.extend(model.lookups(id, clause).into_iter().map(|(lookup, ..)| Dependency {
+                on: model.table(lookup),
+                negative: false,
+                initial,
+                span: lookup.table.span,
+            }));
+            let body = &clause.body;
             let factors = body.factors().map(|node| (node, false));
             for (outer, negative) in factors.chain(body.guard.iter().map(|node| (node, guard_is_negative))) {
                 all.extend(outer.descendants().filter_map(|node: &Node| {
@@ -108,17 +143,6 @@ impl Planner<'_> {
         }
         let members = |nodes: Vec<NodeIndex>| nodes.into_iter().map(|node| graph[node]).sorted().collect();
         kosaraju_scc(&graph).into_iter().map(members).collect()
-    }
-
-    fn needed(&self) -> Vec<bool> {
-        let mut needed = vec![false; self.model.tensors.len()];
-        let mut pending: Vec<_> = self.model.goals.iter().map(|goal| goal.tensor).collect();
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut needed[id.0], true) {
-                pending.extend(self.dependencies[id.0].iter().map(|dependency| dependency.on));
-            }
-        }
-        needed
     }
 
     fn is_recursive(&self, component: &[TensorId]) -> bool {
@@ -150,6 +174,9 @@ impl Planner<'_> {
         for dependency in self.dependencies[id.0].iter().filter(|it| component.binary_search(&it.on).is_ok()) {
             let other = &self.model[dependency.on].name;
             let error = match dependency {
+                Dependency { span, .. } if self.model[id].parameter => {
+                    Diagnostic::new(*span, format!("the first value of the parameter '{name}' depends on itself"))
+                }
                 Dependency { initial: true, span, .. } => {
                     Diagnostic::new(*span, format!("the initial value of '{name}' depends on its own recursion"))
                 }
@@ -187,7 +214,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Under one count of sweeps for the whole program, all derived tensors of a stratum are swept together.
+    /// Under a count of sweeps from outside the program, all derived tensors of a stratum are swept together.
     fn strata(&self, components: &[Vec<TensorId>], needed: &[bool]) -> Vec<Step> {
         let mut levels: Vec<Option<usize>> = vec![None; needed.len()];
         let mut strata: BTreeMap<usize, Vec<TensorId>> = BTreeMap::new();

@@ -1,8 +1,11 @@
 //! The syntax tree: a program as it was written, whatever the notation.
 
+mod subscript;
+
 use std::{fmt, mem::discriminant};
 
 use itertools::Itertools;
+pub use subscript::{Form, Lookup, Subscript, Window};
 use tl_dialect::{Comparison, Element, Nonlinearity, Scalar};
 
 use crate::{Semiring, Span, Value};
@@ -12,6 +15,11 @@ pub struct Tree {
     pub statements: Vec<Statement>,
     pub declarations: Vec<Declaration>,
     pub queries: Vec<Query>,
+    pub reducers: Vec<ReducerDeclaration>,
+    /// Whether the program's count of sweeps holds for tensors outside recursion too.
+    pub lockstep: bool,
+    /// Whether the parameters are to be learnt.
+    pub training: bool,
     /// In a notation that declares its relations, each with its rank. Such a program has only the inputs and the
     /// results that it declares.
     pub relations: Option<Vec<(Name, usize)>>,
@@ -67,6 +75,9 @@ pub struct Declaration {
 pub enum Setting {
     Input,
     Output,
+    Parameter,
+    Loss,
+    Metric,
     Size(String, usize),
     Type(Element),
     Semiring(Semiring),
@@ -96,17 +107,28 @@ pub enum Reducer {
     Min,
     Average,
     Product,
+    /// One of [`Tree::reducers`].
+    Declared(usize),
+}
+
+#[derive(Debug)]
+pub struct ReducerDeclaration {
+    pub name: Name,
+    pub operand: Name,
+    /// Each with its value in the identity.
+    pub states: Vec<(Name, Number)>,
+    pub lift: Vec<Expr>,
+    /// Over the states, and the states with a prime.
+    pub combine: Vec<Expr>,
+    pub finalize: Expr,
 }
 
 impl Reducer {
-    pub const ALL: [Self; 5] = [Self::Sum, Self::Max, Self::Min, Self::Average, Self::Product];
-
-    pub fn name(self) -> &'static str {
-        ["sum", "max", "min", "avg", "prod"][self as usize]
-    }
+    pub const BUILT_IN: [(Self, &str); 5] =
+        [(Self::Sum, "sum"), (Self::Max, "max"), (Self::Min, "min"), (Self::Average, "avg"), (Self::Product, "prod")];
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|reducer| reducer.name() == name)
+        Self::BUILT_IN.into_iter().find_map(|(reducer, own)| (own == name).then_some(reducer))
     }
 }
 
@@ -135,73 +157,6 @@ pub enum Brackets {
     Round,
     /// The number in a cell. A name without brackets counts as square.
     Square,
-}
-
-/// What stands in one place of an atom, over variables of type `V`.
-#[derive(Clone, Debug)]
-pub struct Subscript<V> {
-    pub form: Form<V>,
-    /// Whether a dot marks it as the axis to normalise.
-    pub marked: bool,
-    pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub enum Form<V> {
-    Constant(Value),
-    Plain(V),
-    /// `stride * variable ± window + offset`.
-    Linear {
-        variable: V,
-        stride: i64,
-        window: Option<Window<V>>,
-        offset: i64,
-    },
-    /// `variable / size`, rounded down.
-    Block {
-        variable: V,
-        size: i64,
-    },
-    /// `variable = start:end`.
-    Slice {
-        variable: V,
-        start: i64,
-        end: i64,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub struct Window<V> {
-    pub variable: V,
-    pub backwards: bool,
-}
-
-impl<V> Form<V> {
-    pub fn variables(&self) -> impl Iterator<Item = &V> {
-        let (main, window) = match self {
-            Self::Constant(_) => (None, None),
-            Self::Plain(variable) | Self::Block { variable, .. } | Self::Slice { variable, .. } => {
-                (Some(variable), None)
-            }
-            Self::Linear { variable, window, .. } => (Some(variable), window.as_ref()),
-        };
-        main.into_iter().chain(window.map(|window| &window.variable))
-    }
-
-    pub fn map<'f, W>(&'f self, mut rename: impl FnMut(&'f V) -> W) -> Form<W> {
-        match *self {
-            Self::Constant(ref value) => Form::Constant(value.clone()),
-            Self::Plain(ref variable) => Form::Plain(rename(variable)),
-            Self::Linear { ref variable, stride, ref window, offset } => Form::Linear {
-                variable: rename(variable),
-                stride,
-                window: window.as_ref().map(|it| Window { variable: rename(&it.variable), backwards: it.backwards }),
-                offset,
-            },
-            Self::Block { ref variable, size } => Form::Block { variable: rename(variable), size },
-            Self::Slice { ref variable, start, end } => Form::Slice { variable: rename(variable), start, end },
-        }
-    }
 }
 
 /// Terms, and the conditions after `where`.
@@ -251,7 +206,9 @@ impl Expr {
     /// Itself and all that it holds, in the order of the text.
     pub fn descendants(&self) -> impl Iterator<Item = &Expr> {
         preorder(self, |expr| match &expr.kind {
-            ExprKind::Compare(_, operands) | ExprKind::Power(operands) => operands.iter().collect(),
+            ExprKind::Compare(_, operands) | ExprKind::Power(operands) | ExprKind::Search { operands, .. } => {
+                operands.iter().collect()
+            }
             ExprKind::Group(terms) => terms.iter().flat_map(Term::exprs).collect(),
             ExprKind::Apply { body, .. } | ExprKind::Fold { body, .. } => body.exprs().collect(),
             ExprKind::Extreme { parts, .. } | ExprKind::Concat { parts, .. } => parts.iter().collect(),
@@ -265,7 +222,7 @@ impl Expr {
             ExprKind::Atom(atom) | ExprKind::Not(atom) => atom.indices().collect(),
             ExprKind::Apply { axis, .. } | ExprKind::Concat { axis, .. } => axis.iter().collect(),
             ExprKind::Fold { over, .. } => over.iter().collect(),
-            ExprKind::Size(index) => vec![index],
+            ExprKind::Size(index) | ExprKind::Search { over: index, .. } => vec![index],
             _ => vec![],
         }
     }
@@ -312,6 +269,11 @@ pub enum ExprKind {
         fold: Fold,
         over: Vec<Name>,
         body: Body,
+    },
+    /// The last position at which an ascending list, the first operand, is at most the second.
+    Search {
+        over: Name,
+        operands: Box<[Expr; 2]>,
     },
     /// The largest or smallest of several values, cell by cell.
     Extreme {
@@ -364,10 +326,14 @@ impl fmt::Display for Number {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distribution {
     Uniform,
     Normal,
+    /// In a step of training, 0 at this rate and else what keeps the mean at 1. At other times, 1.
+    Dropout {
+        rate: f64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

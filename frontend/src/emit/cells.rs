@@ -5,6 +5,7 @@ use tl_dialect::{Algebra, Element, Indexed, Literal, Scalar, Subscript, TensorTy
 
 use super::Emitter;
 use crate::{
+    Domain,
     model::{TensorId, Var},
     syntax::{self, Form},
 };
@@ -42,6 +43,26 @@ pub fn plain(element: Element) -> Algebra<'static> {
 
 pub fn axis_of(var: Var, vars: &[Var]) -> usize {
     vars.iter().position(|&known| known == var).expect("the variable is one of the axes")
+}
+
+/// A subscript that is no index array, given one for each of its variables.
+pub fn affine(form: &Form<Var>, domain: &Domain, of: impl Fn(Var) -> Subscript) -> Subscript {
+    match *form {
+        // A value that no fact holds is outside the axis.
+        Form::Constant(ref value) => Subscript::Constant(domain.select(value).map_or(-1, |it| it as i64)),
+        Form::Plain(variable) => of(variable),
+        Form::Linear { variable, stride, ref window, offset } => {
+            let window = window.iter().map(|it| of(it.variable) * if it.backwards { -1 } else { 1 });
+            window.fold(of(variable) * stride, |sum, term| sum + term) + Subscript::Constant(offset)
+        }
+        Form::Block { variable, size } => of(variable).quotient(size),
+        Form::Slice { variable, start, .. } => of(variable) + Subscript::Constant(start),
+        Form::Lookup(_) => unreachable!("an index array is gathered or scattered"),
+    }
+}
+
+fn has_lookup(subscripts: &[syntax::Subscript<Var>]) -> bool {
+    subscripts.iter().any(|subscript| subscript.form.lookup().is_some())
 }
 
 impl<'c> Emitter<'_, 'c> {
@@ -122,6 +143,9 @@ impl<'c> Emitter<'_, 'c> {
 
     /// The cells of a tensor at subscripts.
     pub fn select(self, id: TensorId, subscripts: &[syntax::Subscript<Var>]) -> Cells<'c> {
+        if has_lookup(subscripts) {
+            return self.gather(id, subscripts);
+        }
         let (value, vars) = (self.value(id), variables(subscripts));
         let Some(axes) = self.subscripts(id, subscripts, &vars) else { return Cells { value, vars } };
         Cells { value: self.builder.read(self.algebra_of(id, value), value, axes, &self.shape(&vars)), vars }
@@ -135,6 +159,9 @@ impl<'c> Emitter<'_, 'c> {
         id: TensorId,
         head: &[syntax::Subscript<Var>],
     ) -> Value<'c> {
+        if has_lookup(head) {
+            return self.scatter(algebra, cells, id, head);
+        }
         let vars = variables(head);
         let value = self.spread(cells, &vars).value;
         match self.subscripts(id, head, &vars) {
@@ -149,25 +176,20 @@ impl<'c> Emitter<'_, 'c> {
             return None;
         }
         let of = |var: Var| Subscript::Variable(axis_of(var, vars));
-        let axes = subscripts.iter().zip(self.bound.domains.axes(id)).map(|(subscript, domain)| match subscript.form {
-            // A value that no fact holds is outside the axis.
-            Form::Constant(ref value) => Subscript::Constant(domain.select(value).map_or(-1, |it| it as i64)),
-            Form::Plain(variable) => of(variable),
-            Form::Linear { variable, stride, ref window, offset } => {
-                let window = window.iter().map(|it| of(it.variable) * if it.backwards { -1 } else { 1 });
-                window.fold(of(variable) * stride, |sum, term| sum + term) + Subscript::Constant(offset)
-            }
-            Form::Block { variable, size } => of(variable).quotient(size),
-            Form::Slice { variable, start, .. } => of(variable) + Subscript::Constant(start),
-        });
-        Some(axes.collect())
+        Some(
+            subscripts
+                .iter()
+                .zip(self.bound.domains.axes(id))
+                .map(|(it, domain)| affine(&it.form, domain, of))
+                .collect(),
+        )
     }
 
-    fn labels(self, vars: &[Var]) -> Vec<&'c str> {
+    pub fn labels(self, vars: &[Var]) -> Vec<&'c str> {
         vars.iter().map(|&var| self.builder.interner().intern(&self.model()[var].label)).collect()
     }
 
-    fn indexed(self, cells: &Cells<'c>) -> Indexed<'c> {
+    pub fn indexed(self, cells: &Cells<'c>) -> Indexed<'c> {
         Indexed { value: cells.value, indices: self.labels(&cells.vars) }
     }
 }

@@ -1,11 +1,12 @@
 //! The flags that say whether a run's answer can be trusted.
 
-use tl_dialect::{Algebra, Comparison, Scalar, Value};
+use tl_dialect::{Algebra, Comparison, Scalar, Subscript, Value};
 
 use super::{Emitter, term::Mode};
 use crate::{
     Semiring, Span,
-    model::{Kind, TensorId},
+    error::counted,
+    model::{Kind, Node, Op, TensorId},
     syntax::Brackets,
     types::element,
 };
@@ -33,7 +34,7 @@ impl<'c> Emitter<'_, 'c> {
     /// The checks of a tensor whose value is final.
     pub fn checks(self, id: TensorId) -> Vec<Check<'c>> {
         let (tensor, value) = (&self.model()[id], self.value(id));
-        let mut checks = Vec::new();
+        let mut checks = self.preconditions(id);
         if !matches!(tensor.kind, Kind::Weighted(Semiring::MaxProduct | Semiring::Counting)) {
             return checks;
         }
@@ -56,8 +57,46 @@ impl<'c> Emitter<'_, 'c> {
         checks
     }
 
+    /// Index arrays must stay within their axes, and the lists of searches must ascend.
+    fn preconditions(self, id: TensorId) -> Vec<Check<'c>> {
+        let (model, mut checks) = (self.model(), Vec::new());
+        for clause in model[id].clauses() {
+            for (lookup, tensor, axis) in model.lookups(id, clause) {
+                let (this, size) = (self.at(lookup.table.span), self.bound.domains.shape(tensor)[axis]);
+                let outside = this.builder.not(this.is_position(this.positions_in(lookup).value, size));
+                let message = format!(
+                    "'{}' holds a position outside '{}', whose axis has {}, numbered from 0",
+                    lookup.table,
+                    model[tensor].name,
+                    counted(size, "position", "positions")
+                );
+                checks.push(this.check(lookup.table.span, &message, this.none(outside)));
+            }
+            for node in clause.body.nodes().flat_map(Node::descendants) {
+                let Op::Search { over, operands } = &node.op else { continue };
+                let this = self.at(node.span);
+                let (list, pairs) = (this.searched(node, *over, &operands[0]), this.size(*over).saturating_sub(1));
+                let [earlier, later] = [0, 1].map(|offset| {
+                    this.builder.read(
+                        Algebra::Real,
+                        list,
+                        vec![Subscript::Variable(0) + Subscript::Constant(offset)],
+                        &[pairs],
+                    )
+                });
+                let falls = this.builder.not(this.builder.compare(Comparison::Le, earlier, later));
+                checks.push(this.check(node.span, "the list of this search does not ascend", this.none(falls)));
+            }
+        }
+        checks
+    }
+
     fn nowhere(self, value: Value<'c>, comparison: Comparison, bound: Scalar) -> Value<'c> {
-        let cells = self.numbered(self.builder.compare(comparison, value, self.like(value, bound)));
+        self.none(self.builder.compare(comparison, value, self.like(value, bound)))
+    }
+
+    fn none(self, facts: Value<'c>) -> Value<'c> {
+        let cells = self.numbered(facts);
         self.builder.not(if cells.indices.is_empty() {
             cells.value
         } else {

@@ -28,6 +28,10 @@ impl<'c> Emitter<'_, 'c> {
     pub fn define(self, id: TensorId, definition: &Definition, given: Option<Value<'c>>) -> Value<'c> {
         let (this, kind) = (self.at(definition.clauses[0].span), self.model()[id].kind);
         let mode = Mode::new(kind, definition.reducer, this.types().working(this.model(), id, definition));
+        if let Reducer::Declared(reducer) = definition.reducer {
+            let total = this.define_declared(reducer, id, &definition.clauses[0], mode.element);
+            return this.builder.convert(this.finish(id, definition, total), this.types().of(id));
+        }
         let averages = definition.reducer == Reducer::Average && !matches!(kind, Kind::Weighted(_));
         let given = given.map(|value| this.weights(mode.product, value, mode.element));
         let mut terms = Vec::from_iter(given.map(|value| Contribution { value, reached: None }));

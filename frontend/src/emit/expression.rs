@@ -1,9 +1,7 @@
 //! Nested expressions, which compute in plain arithmetic.
 
-use std::f64::consts::TAU;
-
 use itertools::Itertools;
-use tl_dialect::{Algebra, Arithmetic, Element, Literal, Nonlinearity, Scalar, Subscript, TensorType, Value};
+use tl_dialect::{Algebra, Arithmetic, Element, Literal, Nonlinearity, TensorType};
 
 use super::{
     Emitter,
@@ -12,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Body, Kind, Node, Op, Part, Var},
-    syntax::{Distribution, Reducer},
+    syntax::Reducer,
     types::{element::for_counts, is_square},
 };
 
@@ -38,10 +36,8 @@ impl<'c> Emitter<'_, 'c> {
                 let literal = Literal::new(TensorType::new(shape.clone(), element), cells.iter().copied());
                 Cells { value: this.builder.constant(literal), vars: axes.clone() }
             }
-            Op::Random { axes, distribution, seed } => Cells {
-                value: this.random(*distribution, *seed, &this.shape(axes), element.real()),
-                vars: axes.clone(),
-            },
+            Op::Random { axes, distribution, seed } => this.random(*distribution, *seed, axes, element.real()),
+            Op::Search { over, operands } => this.search(node, *over, operands),
             Op::Apply { function, axis, body } => this.apply(*function, *axis, body, element),
             Op::Fold { reducer, body } => {
                 let working = if *reducer == Reducer::Average { for_counts(element) } else { element };
@@ -81,25 +77,5 @@ impl<'c> Emitter<'_, 'c> {
         let value = self.builder.concat(&rows.collect_vec(), vars.len());
         vars.push(axis);
         Cells { value, vars }
-    }
-
-    fn random(self, distribution: Distribution, seed: u64, shape: &[usize], element: Element) -> Value<'c> {
-        let builder = self.builder;
-        let seed = builder.constant(Literal::splat(TensorType::scalar(Element::U64), Scalar::Int(seed.into())));
-        if distribution == Distribution::Uniform {
-            return builder.random(seed, &TensorType::new(shape, element));
-        }
-        // Box and Muller's transform of two uniform draws.
-        let draws = builder.random(seed, &TensorType::new([&[2], shape].concat(), element.max(Element::F32)));
-        let [first, second] = [0, 1].map(|draw| {
-            let axes = [Subscript::Constant(draw)].into_iter().chain((0..shape.len()).map(Subscript::Variable));
-            builder.read(Algebra::Real, draws, axes.collect(), shape)
-        });
-        let apply = |function, value| builder.nonlinearity(function, value, None);
-        let logarithm = apply(Nonlinearity::Log1p, apply(Nonlinearity::Neg, first));
-        let radius = apply(Nonlinearity::Sqrt, self.divided(logarithm, -0.5));
-        let cosine = apply(Nonlinearity::Cos, self.divided(second, TAU.recip()));
-        let [radius, cosine] = [radius, cosine].map(|value| self.numbered(value));
-        builder.join(Algebra::Real, draws.element(), &[radius, cosine]).value
     }
 }

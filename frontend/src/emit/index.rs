@@ -2,10 +2,14 @@
 
 use tl_dialect::{Algebra, Comparison, Element, Literal, TensorType};
 
-use super::{Emitter, cells::Cells, term::Mode};
+use super::{
+    Emitter,
+    cells::{Cells, variables},
+    term::Mode,
+};
 use crate::{
     Domain, Value,
-    model::{Body, Kind, Node, Var},
+    model::{Body, Kind, Node, Op, Var},
     syntax::Reducer,
     types::{Ordinal, ordinals},
 };
@@ -25,6 +29,11 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     pub fn compare(self, node: &Node, comparison: Comparison, operands: &[Node; 2]) -> Cells<'c> {
+        if comparison == Comparison::Eq
+            && let Some(selection) = self.selection(node, operands)
+        {
+            return selection;
+        }
         let [left, right] = match ordinals(operands) {
             Some(ordinals) => self.positions(comparison, &ordinals),
             None => {
@@ -33,6 +42,21 @@ impl<'c> Emitter<'_, 'c> {
             }
         };
         self.zip(&left, &right, |left, right| self.builder.compare(comparison, left, right))
+    }
+
+    /// `Dst[e] = i` has one fact for each e, so it is a list of tuples and no matrix.
+    fn selection(self, node: &Node, [left, right]: &[Node; 2]) -> Option<Cells<'c>> {
+        let (((&Op::Index(var), Op::Read(read)), array) | ((Op::Read(read), &Op::Index(var)), array)) =
+            ((&left.op, &right.op), if left.read().is_some() { left } else { right })
+        else {
+            return None;
+        };
+        let (own, element) = (variables(&read.subscripts), self.types().compared(self.model(), node));
+        let is_function = !own.is_empty() && !own.contains(&var) && !element.is_complex();
+        (is_function && self.bound.domains.of(var).is_positional()).then(|| {
+            let Cells { value, vars } = self.number(array, element);
+            Cells { value: self.incidence(value, self.size(var)), vars: [vars, vec![var]].concat() }
+        })
     }
 
     /// Positions in the left operand's domain that compare as the values do.

@@ -6,15 +6,21 @@ mod definition;
 mod expression;
 mod given;
 mod index;
+mod lookup;
+mod random;
 mod read;
+mod reducer;
+mod search;
 mod steps;
 mod term;
+mod training;
 
 use melior::{
     Context,
     ir::{Location, Module},
 };
 use tl_dialect::{Algebra, Builder, Element, Function, Scalar, Value};
+pub use training::{Stage, stage};
 
 use crate::{
     Bound, Span,
@@ -32,6 +38,7 @@ struct Emitter<'e, 'c> {
     context: &'c Context,
     builder: Builder<'c>,
     values: &'e [Option<Value<'c>>],
+    noise: random::Noise<'c>,
 }
 
 pub fn module<'c>(bound: &Bound, context: &'c Context) -> Module<'c> {

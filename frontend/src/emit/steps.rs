@@ -6,7 +6,7 @@ use itertools::Itertools;
 use melior::{Context, ir::Location};
 use tl_dialect::{Algebra, Builder, Function, Op, Stopping, TensorType, Value};
 
-use super::{Emitter, algebra, checks::Check, given::parameters, location, term::Mode};
+use super::{Emitter, algebra, checks::Check, given::parameters, location, random::Noise, term::Mode};
 use crate::{
     Bound, Layout,
     model::{Goal, Kind, TensorId},
@@ -14,42 +14,52 @@ use crate::{
     syntax::Reducer,
 };
 
-struct Progress<'b, 'c> {
-    bound: &'b Bound,
+pub struct Progress<'b, 'c> {
+    pub bound: &'b Bound,
     context: &'c Context,
     /// By tensor, its input and facts.
-    given: Vec<Option<Value<'c>>>,
-    values: Vec<Option<Value<'c>>>,
-    checks: Vec<Check<'c>>,
+    pub given: Vec<Option<Value<'c>>>,
+    pub values: Vec<Option<Value<'c>>>,
+    pub checks: Vec<Check<'c>>,
+    pub noise: Noise<'c>,
     /// The ops whose location has the name of a tensor.
     named: HashSet<Op<'c>>,
 }
 
 pub fn fill<'c>(main: Function<'c>, bound: &Bound, context: &'c Context) {
     let (model, builder) = (&bound.checked.model, Builder::at_end(main.body()));
-    let unknown = vec![None; model.tensors.len()];
-    let mut progress =
-        Progress { bound, context, given: unknown.clone(), values: unknown, checks: vec![], named: HashSet::new() };
+    let mut progress = Progress::new(bound, context);
     let names = progress.inputs(main);
     progress.facts(builder);
-    for step in &bound.checked.schedule.steps {
-        match step {
-            Step::Once(id) => progress.finish(builder, *id),
-            Step::Sweeps(recursion) => progress.sweep(builder, recursion),
-        }
-    }
+    progress.follow(builder, |_| true);
     let results = model.goals.iter().map(|goal| (goal.name.clone(), progress.result(builder, goal))).collect_vec();
     main.finish(&names, &results, &progress.checks);
 }
 
-impl<'c> Progress<'_, 'c> {
-    fn emitter(&self, builder: Builder<'c>, id: TensorId) -> Emitter<'_, 'c> {
-        let emitter = Emitter { bound: self.bound, context: self.context, builder, values: &self.values };
-        emitter.at(emitter.model()[id].name.span)
+impl<'b, 'c> Progress<'b, 'c> {
+    pub fn new(bound: &'b Bound, context: &'c Context) -> Self {
+        let (values, named) = (vec![None; bound.checked.model.tensors.len()], HashSet::new());
+        Self { bound, context, given: values.clone(), values, checks: vec![], noise: Noise::Fixed, named }
+    }
+
+    /// Takes those steps of the schedule whose tensors are wanted.
+    pub fn follow(&mut self, builder: Builder<'c>, is_wanted: impl Fn(TensorId) -> bool) {
+        for step in self.bound.checked.schedule.steps.iter().filter(|step| is_wanted(step.subject())) {
+            match step {
+                Step::Once(id) => self.finish(builder, *id),
+                Step::Sweeps(recursion) => self.sweep(builder, recursion),
+            }
+        }
+    }
+
+    pub fn emitter(&self, builder: Builder<'c>, id: TensorId) -> Emitter<'_, 'c> {
+        let tensor = &self.bound.checked.model[id];
+        let noise = if matches!(self.noise, Noise::Start(_)) && !tensor.parameter { Noise::Fixed } else { self.noise };
+        Emitter { bound: self.bound, context: self.context, builder, values: &self.values, noise }.at(tensor.name.span)
     }
 
     /// Adds the function's arguments, and returns their names.
-    fn inputs(&mut self, main: Function<'c>) -> Vec<String> {
+    pub fn inputs(&mut self, main: Function<'c>) -> Vec<String> {
         let mut all_names = Vec::new();
         for (&id, argument) in self.bound.given.iter().zip(self.bound.arguments()) {
             let span = self.bound.checked.model[id].name.span;
@@ -65,13 +75,21 @@ impl<'c> Progress<'_, 'c> {
         all_names
     }
 
-    fn facts(&mut self, builder: Builder<'c>) {
+    pub fn facts(&mut self, builder: Builder<'c>) {
         let checked = &self.bound.checked;
         for id in checked.model.ids().filter(|&id| checked.schedule.needed[id.0] && !checked.model[id].facts.is_empty())
         {
+            if self.is_loaded(id) {
+                continue;
+            }
             let (value, weights) = self.emitter(builder, id).facts(id);
             self.give(builder, id, value, weights);
         }
+    }
+
+    /// Whether it is a parameter whose input replaces its statements.
+    fn is_loaded(&self, id: TensorId) -> bool {
+        self.bound.checked.model[id].parameter && self.bound.given.contains(&id)
     }
 
     fn give(&mut self, builder: Builder<'c>, id: TensorId, value: Value<'c>, weights: Option<Value<'c>>) {
@@ -83,8 +101,8 @@ impl<'c> Progress<'_, 'c> {
 
     fn compute(&mut self, builder: Builder<'c>, id: TensorId) -> Value<'c> {
         let value = match (&self.bound.checked.model[id].definition, self.given[id.0]) {
-            (Some(definition), given) => self.emitter(builder, id).define(id, definition, given),
-            (None, given) => given.unwrap_or_else(|| self.zero(builder, id)),
+            (Some(definition), given) if !self.is_loaded(id) => self.emitter(builder, id).define(id, definition, given),
+            (_, given) => given.unwrap_or_else(|| self.zero(builder, id)),
         };
         self.name(value, id);
         value

@@ -23,13 +23,13 @@ pub struct Mode<'c> {
 }
 
 impl Mode<'_> {
-    /// A mean is a sum here, and its caller divides.
+    /// A mean is a sum here, and its caller divides. A declared reducer has no algebra, and its caller folds.
     pub fn new(reader: Kind, reducer: Reducer, element: Element) -> Self {
         let (product, fold) = match (reader, element, reducer) {
             (Kind::Weighted(semiring), ..) => (semiring.algebra(), semiring.algebra()),
             (_, Element::Bool, Reducer::Min | Reducer::Product) => (Algebra::Boolean, Algebra::Min),
             (_, Element::Bool, _) => (Algebra::Boolean, Algebra::Boolean),
-            (_, _, Reducer::Sum | Reducer::Average) => (Algebra::Real, Algebra::Real),
+            (_, _, Reducer::Sum | Reducer::Average | Reducer::Declared(_)) => (Algebra::Real, Algebra::Real),
             (_, _, Reducer::Max) => (Algebra::Real, Algebra::Max),
             (_, _, Reducer::Min) => (Algebra::Real, Algebra::Min),
             (_, _, Reducer::Product) => (Algebra::Real, Algebra::Product),
@@ -45,6 +45,9 @@ impl<'c> Emitter<'_, 'c> {
 
     /// The terms of a nested body, folded and combined.
     pub fn terms(self, terms: &[Term], guard: &[Cells<'c>], reducer: Reducer, element: Element) -> Cells<'c> {
+        if let Reducer::Declared(reducer) = reducer {
+            return self.fold_declared(reducer, &terms[0], guard, element);
+        }
         let mode = Mode::new(Kind::Numbers, reducer, element);
         let folded = terms.iter().map(|term| match (reducer, self.term(term, guard, mode)) {
             (Reducer::Average, sum) => {
@@ -91,7 +94,7 @@ impl<'c> Emitter<'_, 'c> {
         self.builder.arithmetic(Arithmetic::Div, sum, self.builder.convert(count, sum.element()))
     }
 
-    fn operands(self, term: &Term, mode: Mode<'c>) -> Vec<Cells<'c>> {
+    pub fn operands(self, term: &Term, mode: Mode<'c>) -> Vec<Cells<'c>> {
         let mut operands = Vec::new();
         for Factor { divides, node } in &term.factors {
             if !divides {

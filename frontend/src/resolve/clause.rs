@@ -39,24 +39,28 @@ impl<'r, 't> Scope<'r, 't> {
         self.survey.indices.extend(names.map(|name| name.text.as_str()));
         self.survey.calls_claim = statement.head.brackets == Brackets::Square && statement.reducer == Reducer::Sum;
         if let Some(term) = body.terms.iter().find(|term| term.subtracted && statement.reducer != Reducer::Sum) {
-            let name = statement.reducer.name();
+            let name = self.resolver.model.reducer_name(statement.reducer);
             return Err(Diagnostic::new(term.span, format!("a term cannot be subtracted under '{name}='"))
                 .help(format!("here '+' means {name}; put a difference in parentheses")));
         }
         Ok(Clause {
-            head: self.subscripts(self.survey.head),
+            head: self.subscripts(self.survey.head)?,
             body: self.body(&body.terms, &body.guard)?,
             span: statement.span,
         })
     }
 
-    pub fn subscripts(&mut self, subscripts: &'t [Subscript<Name>]) -> Vec<Subscript<Var>> {
-        let resolve = |it: &'t Subscript<Name>| Subscript {
-            form: it.form.map(|name| self.var(name)),
-            marked: it.marked,
-            span: it.span,
-        };
-        subscripts.iter().map(resolve).collect()
+    pub fn subscripts(&mut self, subscripts: &'t [Subscript<Name>]) -> Result<Vec<Subscript<Var>>> {
+        self.tables(subscripts)?;
+        Ok(subscripts.iter().map(|subscript| subscript.map(&mut |name| self.var(name))).collect())
+    }
+
+    fn tables(&mut self, subscripts: &[Subscript<Name>]) -> Result<()> {
+        subscripts.iter().filter_map(|subscript| subscript.form.lookup()).try_for_each(|lookup| {
+            let table = self.resolver.tensor(&lookup.table, lookup.subscripts.len())?;
+            self.resolver.model.tables.insert(lookup.table.text.clone(), table);
+            self.tables(&lookup.subscripts)
+        })
     }
 
     fn var(&mut self, name: &'t Name) -> Var {
@@ -137,7 +141,7 @@ impl<'r, 't> Scope<'r, 't> {
 
     fn read(&mut self, name: &Name, brackets: Brackets, subscripts: &'t [Subscript<Name>]) -> Result<Read> {
         let tensor = self.resolver.tensor(name, subscripts.len())?;
-        Ok(Read { tensor, brackets, subscripts: self.subscripts(subscripts) })
+        Ok(Read { tensor, brackets, subscripts: self.subscripts(subscripts)? })
     }
 
     fn node(&mut self, expr: &'t Expr) -> Result<Node> {
@@ -168,6 +172,7 @@ impl<'r, 't> Scope<'r, 't> {
             ExprKind::Fold { fold, over, body } => {
                 self.binding(&Vec::from_iter(over), |scope| scope.fold(*fold, over, body, span))?
             }
+            ExprKind::Search { over, operands } => self.search(over, operands)?,
             ExprKind::Extreme { reducer, parts } => {
                 let terms = parts.iter().map(|part| self.node(part).map(lone_term)).collect::<Result<_>>()?;
                 Op::Fold { reducer: *reducer, body: Body { terms, guard: vec![] } }
@@ -250,6 +255,19 @@ impl<'r, 't> Scope<'r, 't> {
         };
         term.folded.extend(over);
         Ok(Op::Fold { reducer, body: Body { terms: vec![term], guard } })
+    }
+
+    fn search(&mut self, over: &'t Name, [list, value]: &'t [Expr; 2]) -> Result<Op> {
+        let is_stray = |expr, in_list| {
+            let mut mentions = self.survey.expr(expr).0.into_iter();
+            mentions.find(|(key, _)| (*key == Key::of(over)) != in_list)
+        };
+        if let Some((_, stray)) = is_stray(list, true).or(is_stray(value, false)) {
+            let message = format!("the list of a search ranges over '{over}' alone, and the value does not");
+            return Err(Diagnostic::new(stray.name.span, message));
+        }
+        let list = self.binding(&[over], |scope| scope.node(list))?;
+        Ok(Op::Search { over: self.var(over), operands: Box::new([list, self.node(value)?]) })
     }
 
     /// A part's own indices, and the one named like the new axis, have sizes of their own.

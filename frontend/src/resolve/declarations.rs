@@ -10,7 +10,7 @@ use crate::{
     error::{Diagnostic, Result, counted},
     limits,
     model::{Stopping, TensorId},
-    syntax::{Brackets, Declaration, Name, Setting},
+    syntax::{Brackets, Declaration, Name, Reducer, Setting},
 };
 
 /// The settings that decide how a relation's rules are evaluated.
@@ -62,6 +62,9 @@ impl Resolver {
             {
                 format!("'{name}' is defined by equations, and this declaration is for relations")
             }
+            Setting::Input if tensor.definitions().any(|it| matches!(it.reducer, Reducer::Declared(_))) => {
+                format!("'{name}' is folded by a declared reducer, so it takes no input")
+            }
             Setting::Analogy(_) if tensor.definition.is_none() => format!("'{name}' has no rules to apply by analogy"),
             Setting::Analogy(_) if !matches!(tensor.rank, 1 | 2) => {
                 format!(
@@ -78,6 +81,7 @@ impl Resolver {
         let span = declaration.span;
         match (&declaration.setting, id) {
             (Setting::Input, Some(id)) => self.model.tensors[id.0].declared_input = true,
+            (Setting::Parameter, Some(id)) => self.model.tensors[id.0].parameter = true,
             (&Setting::Type(element), Some(id)) => self.model.tensors[id.0].element = Some(element),
             (&Setting::Type(element), None) => self.model.element = element,
             (&Setting::Semiring(semiring), _) => logic.semiring = Some(semiring),
@@ -86,7 +90,15 @@ impl Resolver {
             (&Setting::Iterations(count), _) => self.stopping(id).iterations = Some((count, span)),
             (&Setting::MaxIterations(count), _) => self.stopping(id).max_iterations = Some((count, span)),
             (&Setting::Tolerance(tolerance), _) => self.stopping(id).tolerance = Some((tolerance, span)),
-            (Setting::Input | Setting::Output | Setting::Size(..), _) => {}
+            (
+                Setting::Input
+                | Setting::Output
+                | Setting::Parameter
+                | Setting::Loss
+                | Setting::Metric
+                | Setting::Size(..),
+                _,
+            ) => {}
         }
         Ok(())
     }

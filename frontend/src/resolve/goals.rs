@@ -31,11 +31,7 @@ impl Resolver {
         let Some(chosen) = choices.into_iter().find(|ids| !ids.is_empty() || tree.relations.is_some()) else {
             return Err(Diagnostic::new(Span::start_of(program.source), "the program has no statements"));
         };
-        let whole = |tensor: TensorId| {
-            let name = &self.model[tensor].name;
-            Goal { name: name.text.clone(), tensor, subscripts: None, span: name.span }
-        };
-        self.model.goals = chosen.into_iter().map(whole).collect();
+        self.model.goals = chosen.into_iter().map(|tensor| Goal::whole(&self.model, tensor)).collect();
         Ok(())
     }
 
@@ -47,7 +43,7 @@ impl Resolver {
             if let Some(other) = subscripts.iter().find(|it| !matches!(it.form, Form::Constant(_) | Form::Plain(_))) {
                 return Err(Diagnostic::new(other.span, "a query takes only variables and constants"));
             }
-            goal.subscripts = Some(Scope::new(self, subscripts).subscripts(subscripts));
+            goal.subscripts = Some(Scope::new(self, subscripts).subscripts(subscripts)?);
         }
         Ok(goal)
     }

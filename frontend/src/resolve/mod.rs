@@ -4,17 +4,20 @@ mod clause;
 mod declarations;
 mod goals;
 mod kinds;
+mod learning;
 mod statement;
 mod usage;
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use tl_dialect::Element;
 
 use crate::{
     Span,
     error::{Diagnostic, Result, counted},
-    model::{Kind, Model, Stopping, Tensor, TensorId, Var, Variable},
+    formula::Folding,
+    model::{Kind, Learning, Model, Stopping, Tensor, TensorId, Var, Variable},
     syntax::{Brackets, Name, Tree},
 };
 
@@ -27,6 +30,10 @@ pub fn resolve(tree: &Tree, program: Span) -> Result<Model> {
         sizes: HashMap::new(),
         element: Element::F32,
         stopping: Stopping::default(),
+        lockstep: tree.lockstep,
+        reducers: reducers(tree)?,
+        tables: HashMap::new(),
+        learning: Learning::default(),
     };
     let mut resolver = Resolver { model, ids: HashMap::new() };
     for (name, rank) in tree.relations.iter().flatten() {
@@ -38,8 +45,16 @@ pub fn resolve(tree: &Tree, program: Span) -> Result<Model> {
     let logics = resolver.declarations(&tree.declarations)?;
     kinds::assign(&mut resolver.model, &logics)?;
     resolver.goals(tree, program)?;
+    resolver.learning(tree, program)?;
     resolver.sizes(&tree.declarations)?;
     Ok(resolver.model)
+}
+
+fn reducers(tree: &Tree) -> Result<Vec<Folding>> {
+    match tree.reducers.iter().map(|reducer| &reducer.name).duplicates_by(|name| &name.text).next() {
+        Some(name) => Err(Diagnostic::new(name.span, format!("the reducer '{name}' is declared twice"))),
+        None => tree.reducers.iter().map(Folding::resolve).collect(),
+    }
 }
 
 struct Resolver {
@@ -66,6 +81,7 @@ impl Resolver {
                 initial: None,
                 declared: false,
                 declared_input: false,
+                parameter: false,
                 element: None,
                 analogy: None,
                 stopping: Stopping::default(),

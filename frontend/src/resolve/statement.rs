@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use tl_dialect::Nonlinearity;
 
 use super::{Resolver, clause::Scope};
@@ -52,14 +53,20 @@ impl Resolver {
         let slot = if statement.initial { &mut tensor.initial } else { &mut tensor.definition };
         let definition = slot.get_or_insert(Definition { reducer: statement.reducer, function, clauses: vec![] });
         definition.clauses.push(clause);
+        let tensor = &self.model[id];
+        let slot = if statement.initial { &tensor.initial } else { &tensor.definition };
+        let definition = slot.as_ref().expect("it has just been given a statement");
         let disagreement = |what: &str, here: String, there: String| {
             Diagnostic::new(statement.span, format!("the statements of '{}' differ in their {what}", tensor.name))
                 .note(statement.span, format!("this has {here}"))
                 .note(definition.clauses[0].span, format!("this has {there}"))
         };
         if definition.reducer != statement.reducer {
-            let spelled = |reducer: Reducer| format!("'{}='", reducer.name());
+            let spelled = |reducer: Reducer| format!("'{}='", self.model.reducer_name(reducer));
             return Err(disagreement("reducer", spelled(statement.reducer), spelled(definition.reducer)));
+        }
+        if let Reducer::Declared(_) = statement.reducer {
+            check_declared(statement, definition, self.model.reducer_name(statement.reducer))?;
         }
         if definition.function != function {
             return Err(disagreement("nonlinearity", described(function), described(definition.function)).help(
@@ -69,6 +76,20 @@ impl Resolver {
         }
         Ok(())
     }
+}
+
+/// Only the cells of one term meet in one `tl.reduce`, and what it has finalized cannot be folded further.
+fn check_declared(statement: &Statement, definition: &Definition, reducer: &str) -> Result<()> {
+    let forms = || statement.head.subscripts.iter().map(|subscript| &subscript.form);
+    let plain = forms().filter_map(|form| if let Form::Plain(index) = form { Some(&index.text) } else { None });
+    let is_simple = plain.unique().count() + forms().filter_map(Form::lookup).count() == forms().count();
+    let fault = match &definition.clauses[..] {
+        _ if statement.head.brackets == Brackets::Round => "is for equations, whose heads have square brackets",
+        _ if !is_simple => "takes only distinct indices and index arrays in its head",
+        [clause] if clause.body.terms.len() == 1 => return Ok(()),
+        _ => "folds one term of one statement; put a sum in parentheses",
+    };
+    Err(Diagnostic::new(statement.span, format!("'{reducer}=' {fault}")))
 }
 
 fn described(function: Function) -> String {

@@ -124,6 +124,7 @@ impl<'t> Survey<'t> {
                 Usage::of_sum([inner, Usage::of_names(self.axis(axis).filter(|_| function.normalises()))])
             }
             ExprKind::Fold { over, body, .. } => self.body(body).without(over),
+            ExprKind::Search { operands, .. } => self.expr(&operands[1]),
             ExprKind::Extreme { parts, .. } => Usage::of_sum(parts.iter().map(|part| self.expr(part))),
             ExprKind::Concat { axis, parts } => {
                 let inner = Usage::of_sum(parts.iter().map(|part| self.expr(part))).claiming_all();

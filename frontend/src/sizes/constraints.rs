@@ -1,5 +1,7 @@
 //! Collects what the statements and the inputs say about each domain.
 
+use std::collections::HashMap;
+
 use petgraph::unionfind::UnionFind;
 
 use super::{
@@ -11,7 +13,7 @@ use crate::{
     error::{Diagnostic, Result, counted},
     model::{Model, Node, Op, TensorId, Var},
     schedule::Schedule,
-    syntax::{Brackets, Form, Subscript},
+    syntax::{Brackets, Form, Lookup, Name, Subscript},
 };
 
 pub struct Constraints<'m> {
@@ -32,6 +34,8 @@ pub enum Clue<'m> {
     },
     /// An index function counts positions in it.
     Positional,
+    /// This index array selects in it.
+    Selected(&'m Name),
     /// It is a column of a file.
     Column(Vec<Value>),
     Constant(&'m Value, Role, Span),
@@ -58,6 +62,8 @@ struct Gatherer<'m> {
     model: &'m Model,
     slots: &'m Slots,
     constraints: Constraints<'m>,
+    /// An axis that each index array selects in, by the constants that pick a part of the array.
+    selected: HashMap<(TensorId, Vec<Option<&'m Value>>), Slot>,
     /// Of the statement at hand.
     needed: bool,
     in_equation: bool,
@@ -72,7 +78,8 @@ pub fn gather<'m>(
     let count = slots.count();
     let constraints =
         Constraints { classes: UnionFind::new(count), sizes: vec![None; count], links: vec![], clues: vec![] };
-    let mut gatherer = Gatherer { model, slots, constraints, needed: false, in_equation: false };
+    let mut gatherer =
+        Gatherer { model, slots, constraints, selected: HashMap::new(), needed: false, in_equation: false };
     for (id, data) in model.ids().zip(inputs) {
         data.as_mut().map_or(Ok(()), |data| gatherer.input(id, data))?;
     }
@@ -159,6 +166,10 @@ impl<'m> Gatherer<'m> {
             &(Op::Index(var) | Op::Size(var) | Op::Locate { over: var, .. } | Op::Apply { axis: Some(var), .. }) => {
                 self.need(var);
             }
+            &Op::Search { over, .. } => {
+                self.need(over);
+                self.clue(over.0, Clue::Positional);
+            }
             Op::Random { axes, .. } => axes.iter().for_each(|&var| self.need(var)),
             Op::Literal { axes, shape, .. } => {
                 for (&var, &size) in axes.iter().zip(shape) {
@@ -179,7 +190,7 @@ impl<'m> Gatherer<'m> {
         for (axis, Subscript { form, span, .. }) in self.slots.axes(tensor).zip(subscripts) {
             for &var in form.variables() {
                 self.need(var);
-                if !matches!(form, Form::Plain(_)) {
+                if !matches!(form, Form::Plain(_) | Form::Lookup(_)) {
                     self.clue(var.0, Clue::Positional);
                     self.clue(axis, Clue::Positional);
                 }
@@ -203,6 +214,7 @@ impl<'m> Gatherer<'m> {
                     };
                     self.link(axis, relation, *span);
                 }
+                Form::Lookup(ref lookup) => self.lookup(lookup, axis, *span)?,
                 Form::Block { variable, size } => {
                     self.link(axis, Relation::Blocks { variable: variable.0, size: size as usize }, *span);
                 }
@@ -213,6 +225,18 @@ impl<'m> Gatherer<'m> {
             }
         }
         Ok(())
+    }
+
+    /// The axes that one index array selects in share a domain, as do those of one index.
+    fn lookup(&mut self, lookup: &'m Lookup<Var>, axis: Slot, span: Span) -> Result<()> {
+        let table = self.model.table(lookup);
+        self.subscripts(table, &lookup.subscripts, Role::Body)?;
+        self.clue(axis, Clue::Positional);
+        self.clue(axis, Clue::Selected(&lookup.table));
+        let constants =
+            lookup.subscripts.iter().map(|it| if let Form::Constant(value) = &it.form { Some(value) } else { None });
+        let first = *self.selected.entry((table, constants.collect())).or_insert(axis);
+        self.constraints.share(first, axis, || format!("the axis that '{}' selects in", lookup.table), span)
     }
 
     fn clue(&mut self, slot: Slot, clue: Clue<'m>) {

@@ -4,6 +4,8 @@ mod constraints;
 mod link;
 mod solve;
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use crate::{
@@ -14,17 +16,21 @@ use crate::{
 };
 
 /// The domains of a program. Those of what no result needs may be unknown, and then count as empty.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Domains {
     slots: Slots,
+    classes: Vec<Class>,
     domains: Vec<Domain>,
 }
+
+/// Stands for the axes and variables that share a domain.
+pub type Class = usize;
 
 /// An axis or a variable.
 type Slot = usize;
 
 /// Numbers the variables, and then the axes of each tensor.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Slots {
     first_axes: Vec<Slot>,
 }
@@ -52,7 +58,8 @@ impl Domains {
     pub fn settle(model: &Model, schedule: &Schedule, inputs: &mut [Option<Data>]) -> Result<Self> {
         let slots = Slots::new(model);
         let constraints = constraints::gather(model, schedule, &slots, inputs)?;
-        let domains = Self { domains: solve::solve(model, constraints)?, slots };
+        let classes = constraints.classes.clone().into_labeling();
+        let domains = Self { domains: solve::solve(model, constraints)?, slots, classes };
         domains.refuse_false_sizes(model).map(|()| domains)
     }
 
@@ -84,6 +91,22 @@ impl Domains {
 
     pub fn axes(&self, tensor: TensorId) -> &[Domain] {
         &self.domains[self.slots.axes(tensor)]
+    }
+
+    pub fn class_of(&self, var: Var) -> Class {
+        self.classes[var.0]
+    }
+
+    pub fn classes_of(&self, tensor: TensorId) -> &[Class] {
+        &self.classes[self.slots.axes(tensor)]
+    }
+
+    /// The same, but with only so many positions in some classes.
+    pub fn cut(&self, classes: &HashSet<Class>, size: usize) -> Self {
+        let mut cut = self.clone();
+        let domains = cut.domains.iter_mut().zip(&self.classes).filter(|(_, class)| classes.contains(class));
+        domains.for_each(|(domain, _)| *domain = Domain::positional(size));
+        cut
     }
 
     pub fn shape(&self, tensor: TensorId) -> Vec<usize> {

@@ -21,6 +21,8 @@ use crate::{
 #[derive(Default)]
 struct Class<'m> {
     indices: Vec<&'m Name>,
+    /// An index array that selects in it.
+    table: Option<&'m Name>,
     links: Vec<usize>,
     /// A place that uses it, if a result needs it.
     needed: Option<Span>,
@@ -90,7 +92,7 @@ impl<'m> Solver<'m> {
     }
 
     /// Hands each clue to its class, and returns the needed classes in the order of their first use.
-    fn absorb(&mut self, clues: &mut [(Slot, Clue)]) -> Vec<usize> {
+    fn absorb(&mut self, clues: &mut [(Slot, Clue<'m>)]) -> Vec<usize> {
         let mut needed = Vec::new();
         for (slot, clue) in clues.iter_mut() {
             let class = &mut self.classes[self.class_of[*slot]];
@@ -101,6 +103,7 @@ impl<'m> Solver<'m> {
                     class.in_equation |= in_equation;
                 }
                 Clue::Positional => class.positional = true,
+                Clue::Selected(table) => class.table = Some(table),
                 Clue::Column(ref mut values) => match &mut class.data {
                     Some(known) => known.extend(std::mem::take(values)),
                     None => class.data = Some(std::mem::take(values)),
@@ -227,7 +230,16 @@ impl<'m> Solver<'m> {
     fn give_up(&mut self, number: usize) -> Result<Found> {
         let class = &self.classes[number];
         let Some(span) = class.needed else { return Ok(None) };
-        if !class.in_equation {
+        if let (Some(table), None) = (class.table, class.indices.first()) {
+            return Err(Diagnostic::new(
+                table.span,
+                format!("nothing gives the size of the axis that '{table}' selects in"),
+            )
+            .help(format!(
+                "use the result with an index that has a size, or write 'Y[i] = ... where {table}[e] = i'"
+            )));
+        }
+        if !class.in_equation && class.table.is_none() {
             return Ok(Some((Domain::positional(0), "for want of facts", span)));
         }
         let (name, span) = class.indices.first().map_or(("i", span), |index| (&index.text, index.span));

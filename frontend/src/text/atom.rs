@@ -5,7 +5,7 @@ use crate::{
     Value,
     error::{Diagnostic, Result},
     limits,
-    syntax::{Atom, Brackets, Form, Name, Subscript, Window},
+    syntax::{Atom, Brackets, Form, Lookup, Name, Subscript, Window},
 };
 
 impl Parser<'_> {
@@ -27,7 +27,7 @@ impl Parser<'_> {
             if !self.at(",") && !self.at(closing) {
                 let error = self.expected(&format!("',' or '{closing}'")).note(opening, "in these indices");
                 return Err(match self.peek().text {
-                    "+" | "-" | "*" | "/" | ":" => error.help("a subscript is like t-1, 2*x+dx, x/2 or j=2:5"),
+                    "+" | "-" | "*" | "/" | ":" => error.help("a subscript is like t-1, 2*x+dx, x/2, j=2:5 or Src[e]"),
                     _ => error,
                 });
             }
@@ -52,6 +52,10 @@ impl Parser<'_> {
                 self.advance();
                 let variable = self.name("an index")?;
                 self.linear(variable, stride)?
+            }
+            Kind::Name if self.ahead(1).text == "[" => {
+                let Atom { name, subscripts, .. } = self.nested(|parser| parser.atom("an index array"))?;
+                Form::Lookup(Box::new(Lookup { table: name, subscripts }))
             }
             Kind::Name => self.index_function()?,
             _ => {

@@ -13,6 +13,8 @@ enum Function {
     Apply(Nonlinearity),
     Fold(Fold),
     Random(Distribution),
+    Dropout,
+    Search,
     Concat,
     Size,
 }
@@ -24,6 +26,8 @@ impl Function {
             "argmin" => Some(Self::Fold(Fold::Locate(Reducer::Min))),
             "random_uniform" => Some(Self::Random(Distribution::Uniform)),
             "random_normal" => Some(Self::Random(Distribution::Normal)),
+            "dropout" => Some(Self::Dropout),
+            "search" => Some(Self::Search),
             "concat" => Some(Self::Concat),
             "size" => Some(Self::Size),
             _ => (Reducer::from_name(name).map(|reducer| Self::Fold(Fold::Reduce(reducer))))
@@ -32,21 +36,32 @@ impl Function {
     }
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    Function::from_name(name).is_some()
+}
+
 impl Parser<'_> {
+    fn function(&self) -> Option<Function> {
+        let name = self.peek().text;
+        Function::from_name(name).or_else(|| Some(Function::Fold(Fold::Reduce(self.reducer_named(name)?))))
+    }
+
     pub(super) fn at_call(&self) -> bool {
         let name = self.peek().text;
         // No atom starts with a tensor, so `relu(X[i])` is a call whatever else is named `relu`.
         let hidden = self.own_names.contains(name) && !matches!(self.ahead(3).text, "[" | "(" | ":");
-        self.ahead(1).text == "(" && !hidden && Function::from_name(name).is_some()
+        self.ahead(1).text == "(" && !hidden && self.function().is_some()
     }
 
     pub(super) fn call(&mut self) -> Result<ExprKind> {
-        let function = Function::from_name(self.peek().text).ok_or_else(|| self.expected("a function"))?;
+        let function = self.function().ok_or_else(|| self.expected("a function"))?;
         let name = self.name("a function")?;
         let opening = self.advance().span;
         let kind = match function {
             Function::Size => ExprKind::Size(self.name("an index")?),
             Function::Random(distribution) => ExprKind::Random { distribution, seed: self.whole("a seed")? },
+            Function::Dropout => self.dropout()?,
+            Function::Search => self.search(&name)?,
             Function::Apply(function) => {
                 let axis = self.at_most_one_index(&name, usize::from(function.normalises()))?;
                 ExprKind::Apply { function, axis, body: self.body()? }
@@ -58,6 +73,25 @@ impl Parser<'_> {
         };
         self.close(")", opening)?;
         Ok(kind)
+    }
+
+    fn dropout(&mut self) -> Result<ExprKind> {
+        let start = self.peek().span;
+        let help = "dropout is a factor over the head's indices: Kept[n, f] = X[n, f] dropout(0.5)";
+        let rate = self.signed_number().map_err(|error| error.help(help))?.as_f64();
+        if !(0.0..1.0).contains(&rate) {
+            return Err(Diagnostic::new(self.since(start), "the rate of dropout must be at least 0, and below 1"));
+        }
+        self.dropouts += 1;
+        Ok(ExprKind::Random { distribution: Distribution::Dropout { rate }, seed: self.dropouts })
+    }
+
+    fn search(&mut self, name: &Name) -> Result<ExprKind> {
+        match (self.at_most_one_index(name, 1)?, self.list(Self::sum)?.try_into()) {
+            (Some(over), Ok(operands)) => Ok(ExprKind::Search { over, operands: Box::new(operands) }),
+            _ => Err(Diagnostic::new(name.span, "'search' takes an index, an ascending list and a value")
+                .help("the rows of a CSR matrix are Row[e] = search(i: Start[i], e)")),
+        }
     }
 
     fn fold(&mut self, fold: Fold, name: &Name) -> Result<ExprKind> {

@@ -1,6 +1,6 @@
 //! The parser's position in the tokens, and the small steps that every part of the grammar takes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::lexer::{Kind, Token};
 use crate::{
@@ -17,11 +17,17 @@ pub struct Parser<'s> {
     depth: usize,
     /// The names that the program defines or declares, which hide the functions of those names.
     pub own_names: HashSet<&'s str>,
+    /// The number of each declared reducer.
+    pub reducers: HashMap<&'s str, usize>,
+    /// How many calls of `dropout` have been read.
+    pub dropouts: u64,
 }
 
 impl<'s> Parser<'s> {
     pub fn new(text: &'s str, tokens: Vec<Token<'s>>) -> Self {
-        Self { text, own_names: own_names(&tokens), tokens, position: 0, depth: 0 }
+        let declared = tokens.windows(3).filter(|words| (words[0].text, words[1].text) == ("@", "reducer"));
+        let reducers = declared.map(|words| words[2].text).zip(0..).collect();
+        Self { text, own_names: own_names(&tokens), reducers, dropouts: 0, tokens, position: 0, depth: 0 }
     }
 
     pub fn peek(&self) -> Token<'s> {

@@ -23,6 +23,20 @@ impl Parser<'_> {
                 tree.declarations.extend(self.list(Self::size)?);
                 return Ok(());
             }
+            "reducer" => {
+                tree.reducers.push(self.reducer_declaration()?);
+                return Ok(());
+            }
+            "parameter" if !matches!(self.ahead(1).text, "," | "." | "") => {
+                let head = self.atom("a statement")?;
+                let tensors = vec![head.name.clone()];
+                tree.declarations.push(Declaration { setting: Setting::Parameter, tensors, span: self.since(start) });
+                tree.statements.push(self.statement(head, false)?);
+                return Ok(());
+            }
+            "parameter" => Setting::Parameter,
+            "loss" => Setting::Loss,
+            "metric" => Setting::Metric,
             "input" => Setting::Input,
             "output" => Setting::Output,
             "type" => Setting::Type(self.element()?),
@@ -38,11 +52,12 @@ impl Parser<'_> {
             _ => {
                 return Err(Diagnostic::new(start.to(word.span), format!("there is no declaration '@{word}'")).help(
                     "there are @input, @output, @size, @type, @semiring, @temperature, @analogy, @initial, \
-                     @iterations, @max-iterations and @tolerance",
+                     @iterations, @max-iterations, @tolerance, @reducer, @parameter, @loss and @metric",
                 ));
             }
         };
-        let named = matches!(setting, Setting::Input | Setting::Output) || self.eat_word("for");
+        use Setting::{Input, Loss, Metric, Output, Parameter};
+        let named = matches!(setting, Input | Output | Parameter | Loss | Metric) || self.eat_word("for");
         if !named && self.peek().kind == Kind::Name {
             return Err(self.expected("'for' or '.'"));
         }

@@ -242,7 +242,6 @@ impl Parser<'_> {
             (true, "[" | "(" | ":") => {
                 error.help(format!("no function is named '{name}', so this is read as a relation"))
             }
-            (false, "[") => error.help(format!("a tensor cannot be a subscript; select with (i = T[p]) {name}[i]")),
             _ => error,
         })?;
         Ok(Expr { span: atom.span, kind: ExprKind::Atom(atom) })

@@ -6,6 +6,7 @@ pub(crate) mod cursor;
 mod declaration;
 mod expression;
 pub(crate) mod lexer;
+mod reducer;
 
 use cursor::Parser;
 use lexer::Kind;
@@ -95,7 +96,7 @@ impl Parser<'_> {
         if self.eat("=") || self.eat("+=") {
             return Ok(Reducer::Sum);
         }
-        match (Reducer::from_name(self.peek().text), head.brackets) {
+        match (self.reducer_named(self.peek().text), head.brackets) {
             (Some(reducer), _) => {
                 self.advance();
                 self.expect("=").map(|()| reducer)

@@ -35,6 +35,7 @@ impl Checker<'_> {
             let message = format!("'{}' {what}, so it cannot hold {}", tensor.name, name(declared));
             return Err(Diagnostic::new(tensor.name.span, message));
         }
+        self.roles(id)?;
         for fact in &tensor.facts {
             fact.weight.map_or(Ok(()), |weight| holds(element, weight, fact.span))?;
         }
@@ -44,6 +45,24 @@ impl Checker<'_> {
             return Err(Diagnostic::new(span, "embeddings cannot be complex"));
         }
         tensor.definitions().try_for_each(|definition| self.definition(id, definition))
+    }
+
+    /// What is asked of an index array, a parameter, the loss and a metric.
+    fn roles(&self, id: TensorId) -> Result<()> {
+        let (tensor, element, learning) = (&self.model[id], self.types.of(id), &self.model.learning);
+        let (role, needs) = match () {
+            () if self.model.tables.contains_key(&tensor.name.text)
+                && !(element.is_integer() && tensor.kind == Kind::Numbers) =>
+            {
+                ("a subscript", "integers")
+            }
+            () if tensor.parameter && !element.is_float() => ("a parameter", "floats"),
+            () if learning.loss == Some(id) && !element.is_float() => ("the loss", "floats"),
+            () if learning.metrics.contains(&id) && element.is_complex() => ("a metric", "real numbers"),
+            () => return Ok(()),
+        };
+        let message = format!("'{}' holds {}, but {role} needs {needs}", tensor.name, name(element));
+        Err(Diagnostic::new(tensor.name.span, message).help("declare its type, or those of the tensors that it reads"))
     }
 
     fn definition(&self, id: TensorId, definition: &Definition) -> Result<()> {
@@ -100,6 +119,11 @@ impl Checker<'_> {
                 inner = self.types.compared(self.model, node);
                 folds(*reducer, inner, span)?;
             }
+            Op::Search { over, .. } => {
+                self.index(*over, working, span)?;
+                inner = self.types.compared(self.model, node);
+                folds(Reducer::Max, inner, span)?;
+            }
             Op::Apply { function, .. } => defined(*function, working, span)?,
             Op::Fold { reducer, .. } => folds(*reducer, working, span)?,
             Op::Text(_) => return Err(Diagnostic::new(span, "a name cannot be compared with a number this large")),
@@ -145,6 +169,7 @@ fn folds(reducer: Reducer, element: Element, span: Span) -> Result<()> {
         Reducer::Max | Reducer::Min if element.is_complex() => {
             Err(Diagnostic::new(span, "complex numbers have no order"))
         }
+        Reducer::Declared(_) if element.is_complex() => Err(Diagnostic::new(span, "a declared reducer folds floats")),
         _ => Ok(()),
     }
 }

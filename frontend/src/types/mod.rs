@@ -3,7 +3,10 @@
 mod check;
 pub mod element;
 
+use std::collections::HashSet;
+
 pub use check::check;
+use itertools::Itertools;
 use tl_dialect::Element;
 
 use crate::{
@@ -81,9 +84,12 @@ impl Types {
     pub fn infer(model: &Model, schedule: &Schedule) -> Self {
         let declared = |tensor: &Tensor| (tensor.kind == Kind::Boolean).then_some(Element::Bool).or(tensor.element);
         let mut types = Self { tensors: model.tensors.iter().map(declared).collect() };
+        let positions = holders_of_positions(model);
         for component in &schedule.components {
             let open: Vec<_> = component.iter().filter(|id| types.tensors[id.0].is_none()).collect();
-            let element = Need::all(open.iter().map(|&&id| types.tensor_need(model, id))).element(model.element);
+            let indices = open.iter().any(|id| positions.contains(id));
+            let need = Need::all(open.iter().map(|&&id| types.tensor_need(model, id)));
+            let element = need.and(Need { indices, ..Need::default() }).element(model.element);
             open.into_iter().for_each(|id| types.tensors[id.0] = Some(element));
         }
         types
@@ -135,22 +141,22 @@ impl Types {
     }
 
     fn tensor_need(&self, model: &Model, id: TensorId) -> Need {
-        let Tensor { kind, facts, .. } = &model[id];
+        let Tensor { kind, facts, parameter, .. } = &model[id];
         let weights = facts.iter().any(|fact| matches!(fact.weight, Some(Number::Real(_))));
         let definitions = model[id].definitions().map(|definition| self.definition_need(model, *kind, definition));
-        Need::all(definitions).and(Need::fractions(weights || needs_fractions(*kind)))
+        Need::all(definitions).and(Need::fractions(weights || *parameter || needs_fractions(*kind)))
     }
 
     fn definition_need(&self, model: &Model, kind: Kind, definition: &Definition) -> Need {
-        let averages = definition.reducer == Reducer::Average && kind == Kind::Numbers;
+        let averages = divides(definition.reducer) && kind == Kind::Numbers;
         let function = definition.function.is_some_and(|(function, _)| !function.accepts(Element::I64));
         let bodies = definition.clauses.iter().map(|clause| self.body_need(model, &clause.body, kind));
         Need::all(bodies).and(Need::fractions(averages || function || needs_fractions(kind)))
     }
 
     fn body_need(&self, model: &Model, body: &Body, reader: Kind) -> Need {
-        let divides = body.terms.iter().flat_map(|term| &term.factors).any(|factor| factor.divides);
-        Need::all(body.factors().map(|node| self.need(model, node, reader))).and(Need::fractions(divides))
+        let has_quotient = body.terms.iter().flat_map(|term| &term.factors).any(|factor| factor.divides);
+        Need::all(body.factors().map(|node| self.need(model, node, reader))).and(Need::fractions(has_quotient))
     }
 
     fn inner_need(&self, model: &Model, node: &Node) -> Need {
@@ -165,21 +171,38 @@ impl Types {
         let fractions = match &node.op {
             _ if self.is_mask(model, node, reader) => return Need::default(),
             Op::Read(read) | Op::Exists { read, .. } => return Need::of(self.tensors[read.tensor.0]),
-            Op::Index(_) | Op::Locate { .. } => return Need { indices: true, ..Need::default() },
+            Op::Index(_) | Op::Locate { .. } | Op::Search { .. } => return Need { indices: true, ..Need::default() },
             Op::Number(number) => is_real(number),
             Op::Literal { cells, .. } => cells.iter().any(is_real),
             Op::Random { .. } => true,
             Op::Power(operands) => !is_square(operands),
             Op::Apply { function, .. } => !function.accepts(Element::I64),
-            Op::Fold { reducer, .. } => *reducer == Reducer::Average,
+            Op::Fold { reducer, .. } => divides(*reducer),
             Op::Text(_) | Op::Size(_) | Op::Compare(..) | Op::Concat { .. } => false,
         };
         self.inner_need(model, node).and(Need::fractions(fractions))
     }
 }
 
+/// The index arrays, and the tensors of which they are copies, as `Src[e] = Edges[e, 0]` is.
+fn holders_of_positions(model: &Model) -> HashSet<TensorId> {
+    let (mut holders, mut pending) = (HashSet::new(), Vec::from_iter(model.tables.values().copied()));
+    while let Some(id) = pending.pop() {
+        if holders.insert(id) {
+            let lone_factors = model[id].clauses().filter_map(|clause| clause.body.factors().exactly_one().ok());
+            pending.extend(lone_factors.filter_map(|node| Some(node.read()?.tensor)));
+        }
+    }
+    holders
+}
+
 pub fn is_square([_, exponent]: &[Node; 2]) -> bool {
     matches!(exponent.op, Op::Number(Number::Integer(2)))
+}
+
+/// Whether a fold of integers may be no integer.
+fn divides(reducer: Reducer) -> bool {
+    matches!(reducer, Reducer::Average | Reducer::Declared(_))
 }
 
 fn needs_fractions(kind: Kind) -> bool {

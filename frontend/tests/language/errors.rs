@@ -38,7 +38,6 @@ fn syntax() {
         "Y[t] = X[1+t].",
         "Y = 2 ** 3.",
         "Y = mean(i: X[i]).",
-        "Y[p] = X[Z[p]].",
         "P[x/0] = X[x].",
         "Y[j] = X[j=2:1].",
         "W[i, j] = [[1, 2], [3]].",
@@ -167,4 +166,39 @@ fn limits() {
     nested(100_000).gives("test.tl:1:517: this is nested more than 64 deep");
     assert_eq!(report(nested(100_000)).lines().count(), 2);
     case(&format!("P({}).", ["0"; 33].join(", "))).gives("test.tl:1:1: 'P' has 33 indices; the limit is 32");
+}
+
+#[test]
+fn index_arrays_and_reducers() {
+    let mean = |rest| format!("@reducer m(x) identity(s = 0) lift(x) combine(s + s') finalize(s).\n{rest}");
+    let reports = reports(&[
+        "K[n] = [0.5, 1]. Y[n] = X[K[n]].",
+        "K[n] = [0, 1]. Y[K[n]] = 1.",
+        "K[n] = [0, 1]. Y[n] = X[K[n]] + Z[K[n]].",
+        "Y[i] = search(i: X[i]).",
+        "Y[j] = search(i: X[i] Z[j], 1).",
+        "@reducer max(x) identity(s = 0) lift(x) combine(s) finalize(s).",
+        "@reducer m(x) lift(x).",
+        "@reducer m(x) identity(s = 0) lift(x, 1) combine(s) finalize(s).",
+        "@reducer m(x) identity(s = 0) lift(x) combine(s + x) finalize(s).",
+        "@reducer m(x) identity(s = 0) lift(X[i]) combine(s) finalize(s).",
+        &mean("Y m= X[i] + Z[j]."),
+        &mean("Y[i/3] m= X[i]."),
+        &mean("Y(i) m= E(i, j)."),
+    ]);
+    insta::assert_snapshot!(reports);
+}
+
+#[test]
+fn learning() {
+    let reports = reports(&[
+        "Y[i] = X[i] dropout(1).",
+        "Y[i] = dropout(X[i], 0.5).",
+        "@parameter W = 1 + W / 2.",
+        "@parameter E. Y(x) <- E(x, y).",
+        "@parameter W = 1. @type i32 for W.",
+        "Y[i] = X[i]. @loss Y.",
+        "A = 1. B = 2. @loss A, B.",
+    ]);
+    insta::assert_snapshot!(reports);
 }

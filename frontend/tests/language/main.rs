@@ -6,6 +6,7 @@ mod errors;
 mod expressions;
 mod harness;
 mod ir;
+mod messages;
 mod random;
 mod recursion;
 mod rules;

@@ -203,6 +203,7 @@ impl Meaning {
             iterations: self.iterations,
             max_iterations: self.max_iterations,
             queries: self.query.clone(),
+            training: false,
         }
     }
 }

@@ -1,0 +1,164 @@
+//! Index arrays as subscripts. A body gathers and a head scatters, so the work follows the array's length.
+
+use itertools::Itertools;
+use tl_dialect::{
+    Algebra, Comparison, Element, GatherOp, Indexed, Scalar, ScatterOp, Subscript, TensorType, TuplesOp, Value,
+};
+
+use super::{
+    Emitter,
+    cells::{Cells, axis_of, variables},
+};
+use crate::{
+    model::{TensorId, Var},
+    syntax::{self, Form, Lookup},
+};
+
+/// How the cells of an atom with index arrays lie in its tensor.
+///
+/// They are rows of an *arranged* tensor, which is the tensor read at its other subscripts.
+struct Rows<'c> {
+    /// The variables of the index arrays, whose values number the rows.
+    vars: Vec<Var>,
+    /// The other variables, which are the axes of a row.
+    free: Vec<Var>,
+    /// For each row, its position along the first axes of the arranged tensor.
+    coordinates: Value<'c>,
+    arranged_shape: Vec<usize>,
+    /// The tensor's subscripts over the arranged axes, unless the two are one.
+    arrangement: Option<Vec<Subscript>>,
+}
+
+impl<'c> Emitter<'_, 'c> {
+    pub fn gather(self, id: TensorId, subscripts: &[syntax::Subscript<Var>]) -> Cells<'c> {
+        let Rows { vars, free, coordinates, arranged_shape, arrangement } = self.rows(id, subscripts);
+        let (value, all) = (self.value(id), [&vars[..], &free].concat());
+        let (algebra, shape) = (self.algebra_of(id, value), self.shape(&all));
+        if arranged_shape.contains(&0) {
+            return Cells { value: self.builder.zero(algebra, &TensorType::new(shape, value.element())), vars: all };
+        }
+        let arranged = arrangement.map_or(value, |axes| self.builder.read(algebra, value, axes, &arranged_shape));
+        Cells { value: self.reshaped(self.rows_at(arranged, coordinates), &shape), vars: all }
+    }
+
+    /// Where every axis is looked up, the result stays a list of tuples.
+    pub fn scatter(
+        self,
+        algebra: Algebra<'c>,
+        cells: &Cells<'c>,
+        id: TensorId,
+        head: &[syntax::Subscript<Var>],
+    ) -> Value<'c> {
+        let Rows { vars, free, coordinates, arranged_shape, arrangement } = self.rows(id, head);
+        let terms = self.spread(cells, &[&vars[..], &free].concat()).value;
+        let rows = self.reshaped(terms, &[&coordinates.shape()[..1], &self.shape(&free)].concat());
+        let ty = TensorType::new(arranged_shape, rows.element());
+        let arranged = match ty.rank() {
+            _ if ty.cells() == 0 => self.builder.zero(algebra, &ty),
+            2.. if free.is_empty() => self.builder.tuples(algebra, coordinates, Some(rows), &ty),
+            _ => ScatterOp::create(self.builder, algebra, rows, coordinates, &ty).result(),
+        };
+        arrangement.map_or(arranged, |axes| self.builder.write(algebra, arranged, axes, &self.bound.domains.shape(id)))
+    }
+
+    /// `tl.gather`
+    pub fn rows_at(self, value: Value<'c>, coordinates: Value<'c>) -> Value<'c> {
+        let [rows, columns] = [0, 1].map(|axis| coordinates.shape()[axis]);
+        let ty = TensorType::new([&[rows], &value.shape()[columns..]].concat(), value.element());
+        GatherOp::create(self.builder, value, coordinates, &ty).result()
+    }
+
+    /// The cells of an index array.
+    pub fn positions_in(self, lookup: &Lookup<Var>) -> Cells<'c> {
+        let cells = self.select(self.model().table(lookup), &lookup.subscripts);
+        cells.map(|value| if value.element().is_integer() { value } else { self.builder.convert(value, Element::I32) })
+    }
+
+    /// The relation, with one more axis of some size, that holds where that axis is at the number in a cell.
+    pub fn incidence(self, numbers: Value<'c>, size: usize) -> Value<'c> {
+        let (builder, shape) = (self.builder, numbers.shape());
+        let (is_position, positions) = (self.is_position(numbers, size), builder.convert(numbers, Element::I32));
+        // A row that is out of range would break the promise of order, so it stays in range and holds no fact.
+        let last = builder.select(is_position, positions, self.like(positions, 0));
+        let columns = (0..shape.len()).map(|axis| builder.iota(axis, &positions.ty())).chain([last]).collect_vec();
+        let facts = self.reshaped(is_position, &[numbers.ty().cells()]);
+        let ty = TensorType::new([shape, vec![size]].concat(), Element::Bool);
+        TuplesOp::create(builder, Algebra::Boolean, self.coordinate_matrix(&columns), Some(facts), true, &ty).result()
+    }
+
+    /// Where a real number is one of 0 to `size` - 1.
+    pub fn is_position(self, numbers: Value<'c>, size: usize) -> Value<'c> {
+        let (builder, whole) = (self.builder, self.builder.convert(numbers, Element::I64));
+        let unsigned = builder.convert(whole, Element::U64);
+        let in_range = builder.compare(Comparison::Lt, unsigned, self.like(unsigned, Scalar::Int(size as i128)));
+        if numbers.element().is_integer() {
+            return in_range;
+        }
+        let is_whole = builder.compare(Comparison::Eq, numbers, builder.convert(whole, numbers.element()));
+        let both: [Indexed; 2] = [in_range, is_whole].map(|mask| self.numbered(mask));
+        builder.join(Algebra::Boolean, Element::Bool, &both).value
+    }
+
+    pub fn reshaped(self, value: Value<'c>, shape: &[usize]) -> Value<'c> {
+        if value.shape() == shape { value } else { self.builder.reshape(value, shape) }
+    }
+
+    /// A column for each tensor, and a row for each of their cells.
+    fn coordinate_matrix(self, columns: &[Value<'c>]) -> Value<'c> {
+        let column =
+            |&cells: &Value<'c>| self.reshaped(self.builder.convert(cells, Element::I32), &[cells.ty().cells(), 1]);
+        match &columns.iter().map(column).collect_vec()[..] {
+            [only] => *only,
+            several => self.builder.concat(several, 1),
+        }
+    }
+
+    fn rows(self, id: TensorId, subscripts: &[syntax::Subscript<Var>]) -> Rows<'c> {
+        let lookups = subscripts.iter().filter(|subscript| subscript.form.lookup().is_some());
+        let vars = lookups.flat_map(|subscript| subscript.form.variables()).copied().unique().collect_vec();
+        let free = variables(subscripts).into_iter().filter(|var| !vars.contains(var)).collect_vec();
+        let (domains, shape) = (self.bound.domains.axes(id), self.bound.domains.shape(id));
+
+        // A variable of an index array that another subscript uses too is a coordinate of the rows as well.
+        let (mut axes, mut columns, mut arranged_shape) = (Vec::new(), Vec::new(), Vec::new());
+        for (axis, subscript) in subscripts.iter().enumerate() {
+            if let Some(lookup) = subscript.form.lookup() {
+                axes.push(Axis::LookedUp(axis));
+                columns.push(self.spread(&self.positions_in(lookup), &vars).value);
+                arranged_shape.push(shape[axis]);
+                continue;
+            }
+            for &var in subscript.form.variables().filter(|var| vars.contains(var)) {
+                if !axes.contains(&Axis::Of(var)) {
+                    axes.push(Axis::Of(var));
+                    columns.push(
+                        self.builder.iota(axis_of(var, &vars), &TensorType::new(self.shape(&vars), Element::I32)),
+                    );
+                    arranged_shape.push(self.size(var));
+                }
+            }
+        }
+        axes.extend(free.iter().copied().map(Axis::Of));
+        arranged_shape.extend(self.shape(&free));
+
+        let variable =
+            |axis| Subscript::Variable(axes.iter().position(|&known| known == axis).expect("it is arranged"));
+        let arrangement =
+            subscripts.iter().zip(domains).enumerate().map(|(axis, (subscript, domain))| match subscript.form {
+                Form::Lookup(_) => variable(Axis::LookedUp(axis)),
+                ref form => super::cells::affine(form, domain, |var| variable(Axis::Of(var))),
+            });
+        let arrangement = arrangement.collect_vec();
+        let is_plain =
+            arranged_shape == shape && arrangement.iter().map(Subscript::as_variable).eq((0..shape.len()).map(Some));
+        let coordinates = self.coordinate_matrix(&columns);
+        Rows { vars, free, coordinates, arranged_shape, arrangement: (!is_plain).then_some(arrangement) }
+    }
+}
+
+/// An axis of the arranged tensor.
+#[derive(Clone, Copy, PartialEq)]
+enum Axis {
+    LookedUp(usize),
+    Of(Var),
+}

@@ -1,0 +1,61 @@
+//! Random numbers, and the seeds by which training varies them.
+
+use std::f64::consts::TAU;
+
+use tl_dialect::{Algebra, Comparison, Element, Literal, Nonlinearity, Scalar, Subscript, TensorType, Value};
+
+use super::{Emitter, cells::Cells};
+use crate::{model::Var, syntax::Distribution};
+
+/// What a seed from outside the program changes.
+#[derive(Clone, Copy)]
+pub enum Noise<'c> {
+    /// There is none, and nothing is dropped out.
+    Fixed,
+    /// The random numbers in a parameter's statements.
+    Start(Value<'c>),
+    /// What is dropped out.
+    Step(Value<'c>),
+}
+
+impl<'c> Emitter<'_, 'c> {
+    pub fn random(self, distribution: Distribution, seed: u64, axes: &[Var], element: Element) -> Cells<'c> {
+        let builder = self.builder;
+        let own = builder.constant(Literal::splat(TensorType::scalar(Element::U64), Scalar::Int(seed.into())));
+        let seed = match (distribution, self.noise) {
+            (Distribution::Dropout { .. }, Noise::Fixed | Noise::Start(_)) => return self.filled(&[], 1, element),
+            (Distribution::Dropout { .. }, Noise::Step(outer)) | (_, Noise::Start(outer)) => {
+                builder.add(Algebra::Real, own, outer)
+            }
+            _ => own,
+        };
+        let shape = self.shape(axes);
+        let value = match distribution {
+            Distribution::Uniform => builder.random(seed, &TensorType::new(shape, element)),
+            Distribution::Normal => self.normal(seed, &shape, element),
+            Distribution::Dropout { rate } => {
+                let draws = builder.random(seed, &TensorType::new(shape, Element::F32));
+                let is_kept = builder.compare(Comparison::Ge, draws, self.like(draws, rate));
+                let [scale, nothing] = [1.0 / (1.0 - rate), 0.0].map(|cell| self.filled(axes, cell, element).value);
+                builder.select(is_kept, scale, nothing)
+            }
+        };
+        Cells { value, vars: axes.to_vec() }
+    }
+
+    /// Box and Muller's transform of two uniform draws.
+    fn normal(self, seed: Value<'c>, shape: &[usize], element: Element) -> Value<'c> {
+        let builder = self.builder;
+        let draws = builder.random(seed, &TensorType::new([&[2], shape].concat(), element.max(Element::F32)));
+        let [first, second] = [0, 1].map(|draw| {
+            let axes = [Subscript::Constant(draw)].into_iter().chain((0..shape.len()).map(Subscript::Variable));
+            builder.read(Algebra::Real, draws, axes.collect(), shape)
+        });
+        let apply = |function, value| builder.nonlinearity(function, value, None);
+        let logarithm = apply(Nonlinearity::Log1p, apply(Nonlinearity::Neg, first));
+        let radius = apply(Nonlinearity::Sqrt, self.divided(logarithm, -0.5));
+        let cosine = apply(Nonlinearity::Cos, self.divided(second, TAU.recip()));
+        let [radius, cosine] = [radius, cosine].map(|value| self.numbered(value));
+        builder.join(Algebra::Real, draws.element(), &[radius, cosine]).value
+    }
+}

@@ -1,0 +1,124 @@
+//! Folds with a reducer that the program declares.
+
+use itertools::Itertools;
+use melior::ir::attribute::FloatAttribute;
+use melior::ir::{Attribute, Type};
+use tl_dialect::{Algebra, Block, Builder, Comparison, Element, Indexed, ReduceOp, ReducerOp, TensorType, Value};
+
+use super::{
+    Emitter,
+    cells::{Cells, union},
+    term::Mode,
+};
+use crate::{
+    formula::{Formula, Instruction},
+    model::{Clause, Kind, TensorId, Term},
+    syntax::{Form, Reducer},
+};
+
+impl<'c> Emitter<'_, 'c> {
+    /// A term folded over its own indices.
+    pub fn fold_declared(self, reducer: usize, term: &Term, guard: &[Cells<'c>], element: Element) -> Cells<'c> {
+        let cells = self.including(self.product(term, element), &term.folded);
+        let vars =
+            union(guard.iter().chain([&cells])).into_iter().filter(|var| !term.folded.contains(var)).collect_vec();
+        let masks = guard.iter().map(|mask| self.indexed(mask)).collect_vec();
+        Cells { value: self.reduce(reducer, self.indexed(&cells), &masks, self.labels(&vars)), vars }
+    }
+
+    /// The one statement of a head. An index array there is one more condition: that it selects the cell.
+    pub fn define_declared(self, reducer: usize, id: TensorId, clause: &Clause, element: Element) -> Value<'c> {
+        let term = &clause.body.terms[0];
+        let mut masks = self.guard(&clause.body).iter().map(|mask| self.indexed(mask)).collect_vec();
+        let (mut kept, mut ranged) = (Vec::new(), term.folded.clone());
+        for (axis, (subscript, size)) in clause.head.iter().zip(self.bound.domains.shape(id)).enumerate() {
+            if let Form::Lookup(lookup) = &subscript.form {
+                let (positions, label) =
+                    (self.positions_in(lookup), self.builder.interner().intern(&format!("#{axis}")));
+                let indices = [self.labels(&positions.vars), vec![label]].concat();
+                masks.push(Indexed::new(self.incidence(positions.value, size), indices));
+                kept.push(label);
+            } else {
+                let vars = subscript.form.variables().copied().collect_vec();
+                kept.extend(self.labels(&vars));
+                ranged.extend(vars);
+            }
+        }
+        let has = |label| masks.iter().any(|mask| mask.indices.contains(&label));
+        ranged.retain(|&var| !has(self.labels(&[var])[0]));
+        self.reduce(reducer, self.indexed(&self.including(self.product(term, element), &ranged)), &masks, kept)
+    }
+
+    fn product(self, term: &Term, element: Element) -> Cells<'c> {
+        let this = self.at(term.span);
+        this.join(Algebra::Real, element, &this.operands(term, Mode::new(Kind::Numbers, Reducer::Sum, element)))
+    }
+
+    fn reduce(self, reducer: usize, cells: Indexed<'c>, masks: &[Indexed<'c>], kept: Vec<&'c str>) -> Value<'c> {
+        let element = cells.value.element();
+        let mut operands = vec![cells];
+        match masks {
+            [] | [_] => operands.extend_from_slice(masks),
+            _ => operands.push(self.builder.join(Algebra::Boolean, Element::Bool, masks)),
+        }
+        let ty = TensorType::new(Indexed::shape_of(&operands, &kept), element);
+        let (inputs, indices): (Vec<_>, Vec<_>) = operands.into_iter().map(|it| (it.value, it.indices)).unzip();
+        let definition = self.definition_of(reducer, element);
+        ReduceOp::create(self.builder, definition, &inputs, indices, kept, !masks.is_empty(), &[ty]).op().result(0)
+    }
+
+    /// The module has one `tl.reducer` for each type that a reducer folds.
+    fn definition_of(self, reducer: usize, element: Element) -> ReducerOp<'c> {
+        let folding = &self.model().reducers[reducer];
+        let symbol = self.builder.interner().intern(&format!("{}_{element}", folding.name));
+        let enclosing = std::iter::successors(Some(self.builder.block().parent()), |op| op.parent()).collect_vec();
+        let [.., function, module] = enclosing[..] else { unreachable!("ops are emitted into a module's function") };
+        module.find_symbol(symbol).and_then(ReducerOp::of).unwrap_or_else(|| {
+            let builder = Builder::before(function).located(self.at(folding.name.span).builder.location());
+            let number = element.to_mlir(builder.interner());
+            let [identity, lift, combine, finalize] = folding.parts.each_ref().map(|part| vec![number; part.operands]);
+            let definition = ReducerOp::create(builder, symbol, &identity, &lift, &combine, &finalize);
+            for (block, formula) in definition.op().blocks().into_iter().zip(&folding.parts) {
+                self.fill_region(block, formula, number);
+            }
+            definition
+        })
+    }
+
+    fn fill_region(self, block: Block<'c>, formula: &Formula, number: Type<'c>) {
+        let builder = Builder::at_end(block);
+        let apply = |op, operands: &[Value<'c>]| builder.op(op).operands(operands.to_vec()).results([number]);
+        let constant = |value| {
+            let value = Attribute::from(FloatAttribute::new(self.context, number, value));
+            apply("arith.constant", &[]).with("value", &value)
+        };
+        let mut values = block.arguments();
+        for step in &formula.steps {
+            let op = match *step {
+                Instruction::Number(value) => constant(value),
+                Instruction::Unary(op, operand) => apply(op, &[values[operand]]),
+                Instruction::Binary(op, left, right) => apply(op, &[values[left], values[right]]),
+                Instruction::Where(value, comparison, operands) => {
+                    let holds = (builder.op("arith.cmpf").operands(operands.map(|operand| values[operand])))
+                        .results([Element::Bool.to_mlir(builder.interner())])
+                        .with("predicate", &predicate(comparison));
+                    apply("arith.select", &[holds.insert().result(0), values[value], constant(0.0).insert().result(0)])
+                }
+            };
+            values.push(op.insert().result(0));
+        }
+        builder.yield_values(&formula.results.iter().map(|&result| values[result]).collect_vec());
+    }
+}
+
+/// The number of the predicate of `arith.cmpf` under which, as in `tl.compare`, only `ne` holds of a NaN.
+fn predicate(comparison: Comparison) -> usize {
+    match comparison {
+        Comparison::Eq => 1,
+        Comparison::Gt => 2,
+        Comparison::Ge => 3,
+        Comparison::Lt => 4,
+        Comparison::Le => 5,
+        Comparison::Ne => 13,
+    }
+}

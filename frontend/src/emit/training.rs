@@ -1,0 +1,143 @@
+//! The functions with which a program learns.
+
+use itertools::Itertools;
+use melior::{Context, ir::Module};
+use tl_dialect::{Algebra, Builder, Element, Function, Subscript, TensorType, Value};
+
+use super::{Emitter, cells::plain, location, random::Noise, steps::Progress};
+use crate::{Span, Training, batch::Batch, model::TensorId};
+
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Start,
+    Gradient,
+    Metrics,
+}
+
+struct Stager<'t, 'c> {
+    training: &'t Training<'t>,
+    progress: Progress<'t, 'c>,
+    main: Function<'c>,
+    builder: Builder<'c>,
+    arguments: Vec<String>,
+}
+
+pub fn stage<'c>(training: &Training, stage: Stage, context: &'c Context) -> Module<'c> {
+    let start = location(training.bound, context, Span::start_of(0));
+    let module = Module::new(start);
+    let main = Function::create(&module, "main", start);
+    let (mut progress, builder) = (Progress::new(training.bound, context), Builder::at_end(main.body()));
+    let arguments = progress.inputs(main);
+    progress.facts(builder);
+
+    let mut stager = Stager { training, progress, main, builder, arguments };
+    let results = match stage {
+        Stage::Start => stager.start(),
+        Stage::Gradient => stager.gradient(),
+        Stage::Metrics => stager.metrics(),
+    };
+    main.finish(&stager.arguments, &results, &stager.progress.checks);
+    module
+}
+
+type Results<'c> = Vec<(String, Value<'c>)>;
+
+impl<'t, 'c> Stager<'t, 'c> {
+    fn start(&mut self) -> Results<'c> {
+        let checked = &self.training.bound.checked;
+        let parameters = &checked.model.learning.parameters;
+        self.progress.noise = Noise::Start(self.argument("seed", &TensorType::scalar(Element::U64)));
+        let needed = checked.schedule.needed_by(parameters.iter().copied(), |_| false);
+        self.progress.follow(self.builder, |id| needed[id.0]);
+        self.results(parameters)
+    }
+
+    fn metrics(&mut self) -> Results<'c> {
+        let checked = &self.training.bound.checked;
+        let metrics = &checked.model.learning.metrics;
+        self.parameters();
+        let needed = checked.schedule.needed_by(metrics.iter().copied(), |id| checked.model[id].parameter);
+        self.progress.follow(self.builder, |id| needed[id.0]);
+        self.results(metrics)
+    }
+
+    fn gradient(&mut self) -> Results<'c> {
+        let Training { bound, loss, ref batch } = *self.training;
+        let (model, builder) = (&bound.checked.model, self.builder);
+        let variables = self.parameters();
+        self.progress.noise = Noise::Step(self.argument("seed", &TensorType::scalar(Element::U64)));
+        let needed = bound.checked.schedule.needed_by([loss], |id| model[id].parameter);
+        let is_batched = |id: TensorId| batch.as_ref().is_some_and(|batch| batch.varies[id.0]);
+        self.progress.follow(builder, |id| needed[id.0] && !is_batched(id));
+        if let Some(batch) = batch {
+            self.cut(batch);
+            self.progress.follow(builder, is_batched);
+        }
+
+        let (name, loss) = self.results(&[loss]).remove(0);
+        let builder = builder.located(loss.location());
+        let values = [loss].into_iter().chain(self.progress.checks.iter().map(|(_, flag)| *flag)).collect_vec();
+        let gradient = builder.gradient(&variables, &[builder.one(Algebra::Real, &loss.ty())], &values);
+        let values = gradient.values();
+        self.progress.checks.iter_mut().zip(&values[1..]).for_each(|((_, flag), &moved)| *flag = moved);
+        self.progress.checks.push((format!("the gradient of '{name}' does not settle"), gradient.settled()));
+        let names = model.learning.parameters.iter().map(|&id| format!("grad_{}", model[id].name));
+        [(name, values[0])].into_iter().chain(names.zip(gradient.gradients())).collect()
+    }
+
+    /// Takes each parameter as an argument, in place of its file or its statements.
+    fn parameters(&mut self) -> Vec<Value<'c>> {
+        let bound = self.training.bound;
+        let take = |&id: &TensorId| {
+            let ty = TensorType::new(bound.domains.shape(id), bound.checked.types.of(id));
+            let value = self.argument(&format!("{}.value", bound.checked.model[id].name), &ty);
+            self.progress.values[id.0] = Some(value);
+            value
+        };
+        bound.checked.model.learning.parameters.iter().map(take).collect()
+    }
+
+    /// Goes on with the part of each known tensor that lies in the batch.
+    fn cut(&mut self, batch: &'t Batch) {
+        let positions = self.argument("batch", &TensorType::new([batch.size, 1], Element::I32));
+        let (model, reads) = (&batch.cut.checked.model, &batch.cut.checked.schedule.reads);
+        let read = model.ids().filter(|id| batch.varies[id.0]).flat_map(|id| reads[id.0].iter().copied().chain([id]));
+        for id in read.unique() {
+            let emitter = self.progress.emitter(self.builder, id);
+            let cut = |whole| batch.axes(id).fold(whole, |value, axis| emitter.take_along(value, axis, positions));
+            if batch.varies[id.0] {
+                self.progress.given[id.0] = self.progress.given[id.0].map(cut);
+            } else {
+                self.progress.values[id.0] = self.progress.values[id.0].map(cut);
+            }
+        }
+        self.progress.bound = &batch.cut;
+    }
+
+    fn argument(&mut self, name: &str, ty: &TensorType) -> Value<'c> {
+        // No tensor's name starts with a dot.
+        self.arguments.push(if name.contains('.') { name.into() } else { format!(".{name}") });
+        self.main.add_argument(ty, self.builder.location())
+    }
+
+    fn results(&self, ids: &[TensorId]) -> Results<'c> {
+        let result = |&id: &TensorId| {
+            let emitter = self.progress.emitter(self.builder, id);
+            let value = emitter.weights(Algebra::Real, emitter.value(id), emitter.types().of(id));
+            (emitter.model()[id].name.text.clone(), value)
+        };
+        ids.iter().map(result).collect()
+    }
+}
+
+impl<'c> Emitter<'_, 'c> {
+    fn take_along(self, value: Value<'c>, axis: usize, positions: Value<'c>) -> Value<'c> {
+        let swapped = |value: Value<'c>| {
+            let (mut axes, mut shape) = ((0..value.ty().rank()).map(Subscript::Variable).collect_vec(), value.shape());
+            axes.swap(0, axis);
+            shape.swap(0, axis);
+            if axis == 0 { value } else { self.builder.read(plain(value.element()), value, axes, &shape) }
+        };
+        swapped(self.rows_at(swapped(value), positions))
+    }
+}

@@ -1,0 +1,187 @@
+//! The arithmetic on single numbers of which a declared reducer is made.
+
+use tl_dialect::{Comparison, Nonlinearity};
+
+use crate::{
+    error::{Diagnostic, Result, counted},
+    syntax::{Expr, ExprKind, Name, Number, Reducer, ReducerDeclaration, Term},
+};
+
+/// A declared reducer whose names are resolved.
+#[derive(Debug)]
+pub struct Folding {
+    pub name: Name,
+    /// `identity`, `lift`, `combine` and `finalize`.
+    pub parts: [Formula; 4],
+}
+
+/// A value is known by its number: first come the operands, and then the results of the steps.
+#[derive(Debug)]
+pub struct Formula {
+    pub operands: usize,
+    pub steps: Vec<Instruction>,
+    pub results: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Instruction {
+    Number(f64),
+    /// An op of `arith` or `math`, by its name.
+    Unary(&'static str, usize),
+    Binary(&'static str, usize, usize),
+    /// The value where two others compare so, and else 0.
+    Where(usize, Comparison, [usize; 2]),
+}
+
+impl Folding {
+    pub fn resolve(declaration: &ReducerDeclaration) -> Result<Self> {
+        let ReducerDeclaration { name, operand, states, lift, combine, finalize } = declaration;
+        let mut names = Vec::new();
+        for (state, _) in states {
+            if names.contains(&state.text) || state.text.ends_with('\'') {
+                return Err(Diagnostic::new(state.span, "each state needs a name of its own, without a prime"));
+            }
+            names.push(state.text.clone());
+        }
+        for (word, values) in [("lift", lift), ("combine", combine)] {
+            if values.len() != names.len() {
+                let (given, needed) =
+                    (counted(values.len(), "value", "values"), counted(names.len(), "state", "states"));
+                return Err(Diagnostic::new(
+                    values[0].span,
+                    format!("'{word}' gives {given}, but '{name}' has {needed}"),
+                ));
+            }
+        }
+        let identity = Formula {
+            operands: 0,
+            steps: states.iter().map(|(_, start)| Instruction::Number(start.as_f64())).collect(),
+            results: (0..states.len()).collect(),
+        };
+        let both: Vec<_> = names.iter().cloned().chain(names.iter().map(|state| format!("{state}'"))).collect();
+        let lift = Formula::resolve(std::slice::from_ref(&operand.text), lift)?;
+        let finalize = Formula::resolve(&names, std::slice::from_ref(finalize))?;
+        Ok(Self { name: name.clone(), parts: [identity, lift, Formula::resolve(&both, combine)?, finalize] })
+    }
+}
+
+impl Formula {
+    fn resolve(names: &[String], results: &[Expr]) -> Result<Self> {
+        let mut writer = Writer { names, steps: vec![] };
+        let results = results.iter().map(|result| writer.expr(result)).collect::<Result<_>>()?;
+        Ok(Self { operands: names.len(), steps: writer.steps, results })
+    }
+}
+
+struct Writer<'n> {
+    names: &'n [String],
+    steps: Vec<Instruction>,
+}
+
+impl Writer<'_> {
+    fn push(&mut self, step: Instruction) -> usize {
+        self.steps.push(step);
+        self.names.len() + self.steps.len() - 1
+    }
+
+    fn expr(&mut self, expr: &Expr) -> Result<usize> {
+        let step = match &expr.kind {
+            ExprKind::Number(number) => Instruction::Number(number.as_f64()),
+            ExprKind::Name(name) => {
+                return self.names.iter().position(|known| *known == name.text).ok_or_else(|| {
+                    Diagnostic::new(name.span, format!("'{name}' has no value in this part of the reducer"))
+                        .help(format!("it can use {}", self.names.join(", ")))
+                });
+            }
+            ExprKind::Group(terms) => return self.terms(terms),
+            ExprKind::Compare(comparison, operands) => {
+                Instruction::Where(self.push(Instruction::Number(1.0)), *comparison, self.both(operands)?)
+            }
+            ExprKind::Power(operands) => match (self.both(operands)?, &operands[1].kind) {
+                ([base, _], ExprKind::Number(Number::Integer(2))) => Instruction::Binary("arith.mulf", base, base),
+                ([base, exponent], _) => Instruction::Binary("math.powf", base, exponent),
+            },
+            ExprKind::Extreme { reducer, parts } => {
+                let op = if *reducer == Reducer::Max { "arith.maximumf" } else { "arith.minimumf" };
+                let first = self.expr(&parts[0])?;
+                return parts[1..].iter().try_fold(first, |extreme, part| {
+                    let next = self.expr(part)?;
+                    Ok(self.push(Instruction::Binary(op, extreme, next)))
+                });
+            }
+            ExprKind::Apply { function, body, .. } if body.guard.is_empty() => {
+                let operand = self.terms(&body.terms)?;
+                let refusal = || Diagnostic::new(expr.span, format!("a reducer cannot use '{function}'; spell it out"));
+                self.function(*function, operand).ok_or_else(refusal)?
+            }
+            _ => return Err(Diagnostic::new(expr.span, "a reducer computes only with single numbers")),
+        };
+        Ok(self.push(step))
+    }
+
+    fn both(&mut self, [left, right]: &[Expr; 2]) -> Result<[usize; 2]> {
+        Ok([self.expr(left)?, self.expr(right)?])
+    }
+
+    fn terms(&mut self, terms: &[Term]) -> Result<usize> {
+        let first = self.term(&terms[0])?;
+        terms[1..].iter().try_fold(first, |sum, term| {
+            let next = self.term(term)?;
+            Ok(self.push(Instruction::Binary(if term.subtracted { "arith.subf" } else { "arith.addf" }, sum, next)))
+        })
+    }
+
+    /// As in an equation, a comparison that fails annihilates even an infinity.
+    fn term(&mut self, term: &Term) -> Result<usize> {
+        let (mut product, mut conditions) = (None, Vec::new());
+        for factor in &term.factors {
+            if let (ExprKind::Compare(comparison, operands), false) = (&factor.expr.kind, factor.divides) {
+                conditions.push((*comparison, self.both(operands)?));
+                continue;
+            }
+            let next = self.expr(&factor.expr)?;
+            product = Some(match (product, factor.divides) {
+                (None, false) => next,
+                (Some(product), false) => self.push(Instruction::Binary("arith.mulf", product, next)),
+                (dividend, true) => {
+                    let dividend = dividend.unwrap_or_else(|| self.push(Instruction::Number(1.0)));
+                    self.push(Instruction::Binary("arith.divf", dividend, next))
+                }
+            });
+        }
+        let product = product.unwrap_or_else(|| self.push(Instruction::Number(1.0)));
+        let masked = |value, (comparison, operands)| self.push(Instruction::Where(value, comparison, operands));
+        Ok(conditions.into_iter().fold(product, masked))
+    }
+
+    fn function(&mut self, function: Nonlinearity, operand: usize) -> Option<Instruction> {
+        use Nonlinearity::*;
+        let op = match function {
+            Square => return Some(Instruction::Binary("arith.mulf", operand, operand)),
+            Relu => return Some(Instruction::Binary("arith.maximumf", operand, self.push(Instruction::Number(0.0)))),
+            Reciprocal => return Some(Instruction::Binary("arith.divf", self.push(Instruction::Number(1.0)), operand)),
+            Neg => "arith.negf",
+            Abs => "math.absf",
+            Round => "math.roundeven",
+            Floor => "math.floor",
+            Ceil => "math.ceil",
+            Exp => "math.exp",
+            Log => "math.log",
+            Log1p => "math.log1p",
+            Sqrt => "math.sqrt",
+            Rsqrt => "math.rsqrt",
+            Sin => "math.sin",
+            Cos => "math.cos",
+            Tan => "math.tan",
+            Asin => "math.asin",
+            Acos => "math.acos",
+            Atan => "math.atan",
+            Sinh => "math.sinh",
+            Cosh => "math.cosh",
+            Tanh => "math.tanh",
+            Erf => "math.erf",
+            _ => return None,
+        };
+        Some(Instruction::Unary(op, operand))
+    }
+}

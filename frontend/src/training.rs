@@ -1,0 +1,75 @@
+//! A bound program as the three functions that learn its parameters.
+
+use std::num::NonZeroUsize;
+
+use melior::{Context, ir::Module};
+
+use crate::{
+    Bound, Error, Span,
+    batch::Batch,
+    emit::{self, Stage},
+    error::Diagnostic,
+    model::TensorId,
+};
+
+/// A program with parameters and a loss, which was parsed with [`Options::training`](crate::Options::training).
+///
+/// Its parameters are the [results](Bound::results) of the bound program. Each function that it emits takes
+/// the bound program's [arguments](Bound::arguments) first, and returns its checks last.
+#[derive(Debug)]
+pub struct Training<'b> {
+    pub(crate) bound: &'b Bound,
+    pub(crate) loss: TensorId,
+    pub(crate) batch: Option<Batch>,
+}
+
+impl Bound {
+    /// Prepares to learn from all the data at each step, or from some of the values of an index.
+    pub fn training(&self, batch: Option<(&str, NonZeroUsize)>) -> Result<Training<'_>, Error> {
+        let learning = &self.checked.model.learning;
+        let prepare = || {
+            let unprepared = || Diagnostic::new(Span::start_of(0), "the program was not parsed for training");
+            let loss = learning.loss.filter(|_| learning.is_asked_for).ok_or_else(unprepared)?;
+            let batch = batch.map(|(index, size)| Batch::new(self, loss, index, size.get())).transpose()?;
+            Ok(Training { bound: self, loss, batch })
+        };
+        prepare().map_err(|error: Diagnostic| error.locate(&self.checked.sources))
+    }
+}
+
+impl Training<'_> {
+    /// The name of the loss.
+    pub fn loss(&self) -> &str {
+        self.name(self.loss)
+    }
+
+    /// The names of the metrics.
+    pub fn metrics(&self) -> Vec<&str> {
+        self.bound.checked.model.learning.metrics.iter().map(|&id| self.name(id)).collect()
+    }
+
+    /// The number of values that a batch is drawn from, and the number in it.
+    pub fn batch(&self) -> Option<(usize, usize)> {
+        self.batch.as_ref().map(|batch| (batch.population, batch.size))
+    }
+
+    /// A function that takes a `ui64` seed, and returns the first value of each parameter.
+    pub fn emit_start<'c>(&self, context: &'c Context) -> Module<'c> {
+        emit::stage(self, Stage::Start, context)
+    }
+
+    /// A function that takes the parameters, a `ui64` seed for dropout and, if there are batches, the `i32`
+    /// positions of one as a column. It returns the loss, and then its gradient by each parameter.
+    pub fn emit_gradient<'c>(&self, context: &'c Context) -> Module<'c> {
+        emit::stage(self, Stage::Gradient, context)
+    }
+
+    /// A function that takes the parameters, and returns the metrics on all the data, without dropout.
+    pub fn emit_metrics<'c>(&self, context: &'c Context) -> Module<'c> {
+        emit::stage(self, Stage::Metrics, context)
+    }
+
+    fn name(&self, id: TensorId) -> &str {
+        &self.bound.checked.model[id].name.text
+    }
+}
