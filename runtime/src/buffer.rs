@@ -1,187 +1,89 @@
-use std::ops::Deref;
+use std::sync::Arc;
 
-use pjrt_sys as sys;
+use crate::part::Part;
+use crate::{Client, ElementType, Error, HostBytes, Result, Sharding};
 
-use crate::api::{Padded, call, slice};
-use crate::{Client, ElementType, Error, Result};
-
-const TILED: sys::PJRT_Buffer_MemoryLayout_Type =
-    sys::PJRT_Buffer_MemoryLayout_Type_PJRT_Buffer_MemoryLayout_Type_Tiled;
-
-/// An array on a device. It never changes, and dropping it frees its memory.
+/// An array on a device, or spread over several. It never changes, and dropping it frees its memory.
 pub struct Buffer {
-    pub(crate) client: Client,
-    pub(crate) raw: *mut sys::PJRT_Buffer,
+    /// One for each device, in their order.
+    pub(crate) parts: Vec<Part>,
+    pub(crate) sharding: Option<Arc<Sharding>>,
 }
 
-// SAFETY: PJRT buffers are thread-safe.
-unsafe impl Send for Buffer {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Buffer {}
+impl Client {
+    /// Copies a dense row-major array to the first device, and waits until it is there.
+    pub fn upload(&self, element: ElementType, shape: &[usize], bytes: &[u8]) -> Result<Buffer> {
+        Ok(Buffer { parts: vec![Part::upload(self, 0, element, shape, bytes)?], sharding: None })
+    }
 
-#[derive(PartialEq)]
-enum Placement {
-    RowMajorOnHost,
-    ReorderedOnHost,
-    /// Only the plugin knows how to read it.
-    Opaque,
-}
-
-/// Calls a function whose only input is the buffer.
-macro_rules! ask {
-    ($buffer:expr, $function:ident) => {{
-        let (api, raw) = ($buffer.client.api(), $buffer.raw);
-        // SAFETY: a `Buffer` owns a live handle, and the call takes no other pointer.
-        unsafe { call!(api, $function { buffer: raw }) }
-    }};
+    /// Copies each device's part of a dense row-major array to it, and waits until all are there.
+    pub fn upload_sharded(&self, element: ElementType, sharding: &Sharding, bytes: &[u8]) -> Result<Buffer> {
+        element.check_length(sharding.shape(), bytes.len())?;
+        let shape = sharding.part_shape();
+        let upload = |device| {
+            if sharding.is_whole() {
+                return Part::upload(self, device, element, &shape, bytes);
+            }
+            let mut part = vec![0; element.array_size(&shape).expect("a part is no larger than its array")];
+            for [in_array, in_part] in sharding.runs(device).map(|run| run.bytes(element.size())) {
+                part[in_part].copy_from_slice(&bytes[in_array]);
+            }
+            Part::upload(self, device, element, &shape, &part)
+        };
+        let parts = (0..sharding.devices()).map(upload).collect::<Result<_>>()?;
+        Ok(Buffer { parts, sharding: Some(sharding.clone().into()) })
+    }
 }
 
 impl Buffer {
-    /// # Safety
-    ///
-    /// `raw` is a buffer of `client` that the caller owns and gives up.
-    pub(crate) unsafe fn from_raw(client: Client, raw: *mut sys::PJRT_Buffer) -> Self {
-        Self { client, raw }
-    }
-
     /// The type of the elements.
     pub fn element_type(&self) -> Result<ElementType> {
-        let raw = ask!(self, PJRT_Buffer_ElementType)?.type_;
-        ElementType::from_raw(raw).ok_or_else(|| Error::InvalidArgument(format!("unknown PJRT element type {raw}")))
+        self.parts[0].element_type()
     }
 
-    /// The size of each axis.
+    /// The size of each axis of the whole array.
     pub fn shape(&self) -> Result<Vec<usize>> {
-        let answer = ask!(self, PJRT_Buffer_Dimensions)?;
-        // SAFETY: the buffer owns the list.
-        let dims = unsafe { slice(answer.dims, answer.num_dims) };
-        let shape: Option<_> = dims.iter().map(|&size| size.try_into().ok()).collect();
-        shape.ok_or_else(|| Error::InvalidArgument(format!("the shape {dims:?} is not static")))
+        self.sharding().map_or_else(|| self.parts[0].shape(), |sharding| Ok(sharding.shape().into()))
+    }
+
+    /// How the array is spread over the devices, unless it was made for just one.
+    pub fn sharding(&self) -> Option<&Sharding> {
+        self.sharding.as_deref()
     }
 
     /// The elements in row-major order. Nothing is copied if the host can read them where they are.
-    pub fn into_host(self) -> Result<HostBytes> {
-        let length = self.length()?;
-        self.wait_until_ready()?;
-        if length == 0 || self.placement()? != Placement::RowMajorOnHost {
-            return Ok(HostBytes(Storage::Copied(self.to_vec()?)));
+    pub fn into_host(mut self) -> Result<HostBytes> {
+        if self.split().is_some() {
+            self.to_vec().map(HostBytes::copied)
+        } else {
+            self.parts.swap_remove(0).into_host()
         }
-        ask!(self, PJRT_Buffer_IncreaseExternalReferenceCount)?;
-        let pinned = Pinned(self);
-        let start = ask!(pinned.0, PJRT_Buffer_OpaqueDeviceMemoryDataPointer)?.device_memory_ptr;
-        Ok(HostBytes(Storage::InPlace { _pinned: pinned, start: start.cast(), length }))
     }
 
     /// Copies the elements in row-major order, and leaves the buffer on the device.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; self.length()?];
+        let shape = self.shape()?;
+        let length = self.element_type()?.array_size(&shape);
+        let mut bytes = vec![0; length.ok_or_else(|| Error::OutOfMemory(format!("an array of shape {shape:?}")))?];
         self.copy_to(&mut bytes).map(|()| bytes)
     }
 
     /// Copies the elements in row-major order into memory of exactly their size, which can serve many runs.
     pub fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
-        let length = self.length()?;
-        if bytes.len() != length {
-            return Err(Error::InvalidArgument(format!("the buffer has {length} bytes, not {}", bytes.len())));
+        let Some(sharding) = self.split() else { return self.parts[0].copy_to(bytes) };
+        let element = self.element_type()?;
+        element.check_length(sharding.shape(), bytes.len())?;
+        for (device, part) in self.parts.iter().enumerate().filter(|&(device, _)| sharding.is_first_holder(device)) {
+            let part = part.to_vec()?;
+            for [in_array, in_part] in sharding.runs(device).map(|run| run.bytes(element.size())) {
+                bytes[in_array].copy_from_slice(&part[in_part]);
+            }
         }
-        if bytes.is_empty() {
-            return Ok(());
-        }
-        // The CPU plugin ignores the layout that is asked for, and would give scrambled values.
-        if self.placement()? == Placement::ReorderedOnHost {
-            return Err(Error::Unsupported("a row-major copy of an array of another layout".into()));
-        }
-        let api = self.client.api();
-        let minor_to_major: Vec<i64> = (0..self.shape()?.len() as i64).rev().collect();
-        // SAFETY: the layout outlives the call, and `bytes` the copy, which is waited for.
-        unsafe {
-            let mut layout = Padded::<sys::PJRT_Buffer_MemoryLayout>::new();
-            layout.fields().type_ = TILED;
-            layout.fields().__bindgen_anon_1.tiled = sys::PJRT_Buffer_MemoryLayout_Tiled {
-                minor_to_major: minor_to_major.as_ptr(),
-                minor_to_major_size: minor_to_major.len(),
-                ..sys::PJRT_Buffer_MemoryLayout_Tiled::new()
-            };
-            let copying = call!(
-                api,
-                PJRT_Buffer_ToHostBuffer {
-                    src: self.raw,
-                    host_layout: layout.as_mut_ptr(),
-                    dst: bytes.as_mut_ptr().cast(),
-                    dst_size: bytes.len(),
-                }
-            )?;
-            api.wait("PJRT_Buffer_ToHostBuffer", copying.event)
-        }
+        Ok(())
     }
 
-    pub(crate) fn wait_until_ready(&self) -> Result<()> {
-        let event = ask!(self, PJRT_Buffer_ReadyEvent)?.event;
-        // SAFETY: the event is new, and ours.
-        unsafe { self.client.api().wait("PJRT_Buffer_ReadyEvent", event) }
-    }
-
-    fn length(&self) -> Result<usize> {
-        let shape = self.shape()?;
-        let length = self.element_type()?.array_size(&shape);
-        length.ok_or_else(|| Error::OutOfMemory(format!("an array of shape {shape:?}")))
-    }
-
-    fn placement(&self) -> Result<Placement> {
-        if !ask!(self, PJRT_Buffer_IsOnCpu)?.is_on_cpu {
-            return Ok(Placement::Opaque);
-        }
-        // The call is deprecated, and a plugin without it can still copy.
-        let layout = match ask!(self, PJRT_Buffer_GetMemoryLayout) {
-            Ok(answer) if answer.layout.type_ == TILED => answer.layout,
-            _ => return Ok(Placement::Opaque),
-        };
-        // SAFETY: the type says which member of the union is set, and the buffer owns its lists.
-        let (tiles, order) = unsafe {
-            let tiled = layout.__bindgen_anon_1.tiled;
-            (tiled.num_tiles, slice(tiled.minor_to_major, tiled.minor_to_major_size))
-        };
-        let row_major = tiles == 0 && order.iter().rev().is_sorted();
-        Ok(if row_major { Placement::RowMajorOnHost } else { Placement::ReorderedOnHost })
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        let _ = ask!(self, PJRT_Buffer_Destroy);
-    }
-}
-
-/// A buffer with an external reference, which keeps the plugin from moving its memory.
-struct Pinned(Buffer);
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        let _ = ask!(self.0, PJRT_Buffer_DecreaseExternalReferenceCount);
-    }
-}
-
-/// The elements of a buffer in row-major order, where the host can read them.
-pub struct HostBytes(Storage);
-
-enum Storage {
-    InPlace { _pinned: Pinned, start: *const u8, length: usize },
-    Copied(Vec<u8>),
-}
-
-// SAFETY: the pointer is to memory that the pinned buffer owns and that nobody writes.
-unsafe impl Send for HostBytes {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for HostBytes {}
-
-impl Deref for HostBytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match &self.0 {
-            // SAFETY: the buffer is ready, dense and pinned, and no run can be given it any more.
-            Storage::InPlace { start, length, .. } => unsafe { slice(*start, *length) },
-            Storage::Copied(bytes) => bytes,
-        }
+    /// The sharding, unless the first device has all of the array.
+    fn split(&self) -> Option<&Sharding> {
+        self.sharding().filter(|sharding| !sharding.is_whole())
     }
 }

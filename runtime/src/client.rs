@@ -1,30 +1,31 @@
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pjrt_sys as sys;
 
 use crate::api::{Api, Padded, call, slice, string};
-use crate::{Buffer, CompileOptions, ElementType, Error, Executable, Plugin, Result};
+use crate::{Buffer, CompileOptions, Error, Executable, Plugin, Result};
 
-/// A connection to a plugin's first device.
+/// Each device of a CPU is a thread, and all wait for one another at each exchange.
+const MAX_CPU_DEVICES: usize = 256;
+
+/// A connection to a plugin's devices. A program that is not sharded runs on the first.
 ///
 /// Clones share it, and it closes when the last clone, buffer and executable is dropped.
 #[derive(Clone)]
 pub struct Client {
     handle: Arc<Handle>,
-    device: *mut sys::PJRT_Device,
 }
-
-// SAFETY: PJRT clients are thread-safe, and `handle` keeps the device alive.
-unsafe impl Send for Client {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Client {}
 
 struct Handle {
     api: Api,
     raw: *mut sys::PJRT_Client,
+    /// Never empty, once the client has started.
+    devices: Vec<*mut sys::PJRT_Device>,
+    /// The CPU client with the most devices that has been started for want of them here.
+    wider: Mutex<Option<Client>>,
 }
 
-// SAFETY: PJRT clients are thread-safe.
+// SAFETY: PJRT clients and their devices are thread-safe.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
@@ -39,16 +40,58 @@ impl Drop for Handle {
 impl Client {
     /// Starts the plugin's devices.
     pub fn new(plugin: &Plugin) -> Result<Self> {
-        let api = plugin.api;
-        // SAFETY: the call takes no pointers.
-        let raw = unsafe { call!(api, PJRT_Client_Create {}) }?.client;
-        let handle = Arc::new(Handle { api, raw });
-        // SAFETY: the client is live, and owns the list.
-        let device = unsafe {
-            let listed = call!(api, PJRT_Client_AddressableDevices { client: raw })?;
-            slice(listed.addressable_devices, listed.num_addressable_devices).first().copied()
+        Self::start(plugin.api, &[])
+    }
+
+    /// A client with at least so many devices: this one if it has them.
+    ///
+    /// The CPU plugin makes as many as it is asked for, which share the host's cores and memory. They belong to
+    /// another client, and so cannot use the buffers of this one.
+    pub fn with_devices(&self, count: usize) -> Result<Self> {
+        let (own, platform) = (self.device_count(), self.platform()?);
+        let available = if platform == "cpu" { MAX_CPU_DEVICES.max(own) } else { own };
+        if count > available {
+            return Err(Error::TooFewDevices { needed: count, available, platform });
+        }
+        if count <= own {
+            return Ok(self.clone());
+        }
+        let mut wider = self.handle.wider.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(client) = wider.as_ref().filter(|client| client.device_count() >= count) {
+            return Ok(client.clone());
+        }
+        const NAME: &str = "cpu_device_count";
+        let option = sys::PJRT_NamedValue {
+            name: NAME.as_ptr().cast(),
+            name_size: NAME.len(),
+            type_: sys::PJRT_NamedValue_Type_PJRT_NamedValue_kInt64,
+            __bindgen_anon_1: sys::PJRT_NamedValue__bindgen_ty_1 { int64_value: count as i64 },
+            value_size: 1,
+            ..sys::PJRT_NamedValue::new()
         };
-        Ok(Self { handle, device: device.ok_or_else(|| Error::Unsupported("a device".into()))? })
+        Ok(wider.insert(Self::start(self.api(), &[option])?).clone())
+    }
+
+    /// The names in the options must be static.
+    fn start(api: Api, options: &[sys::PJRT_NamedValue]) -> Result<Self> {
+        // SAFETY: the options outlive the call.
+        let made =
+            unsafe { call!(api, PJRT_Client_Create { create_options: options.as_ptr(), num_options: options.len() }) }?;
+        let mut handle = Handle { api, raw: made.client, devices: Vec::new(), wider: Mutex::default() };
+        // SAFETY: the client is live, and owns the list.
+        handle.devices = unsafe {
+            let listed = call!(api, PJRT_Client_AddressableDevices { client: handle.raw })?;
+            slice(listed.addressable_devices, listed.num_addressable_devices).to_vec()
+        };
+        if handle.devices.is_empty() {
+            return Err(Error::Unsupported("a device".into()));
+        }
+        Ok(Self { handle: Arc::new(handle) })
+    }
+
+    /// The number of devices that the plugin has started.
+    pub fn device_count(&self) -> usize {
+        self.handle.devices.len()
     }
 
     /// The kind of device, such as `cpu` or `cuda`.
@@ -63,7 +106,7 @@ impl Client {
     /// The bytes of the device's own memory that are free, if the plugin says. The CPU's does not.
     pub fn free_memory(&self) -> Option<u64> {
         // SAFETY: the client keeps the device alive.
-        let stats = unsafe { call!(self.api(), PJRT_Device_MemoryStats { device: self.device }) }.ok()?;
+        let stats = unsafe { call!(self.api(), PJRT_Device_MemoryStats { device: self.handle.devices[0] }) }.ok()?;
         let free = stats.bytes_limit.saturating_sub(stats.bytes_in_use);
         stats.bytes_limit_is_set.then(|| free.try_into().unwrap_or(0))
     }
@@ -71,6 +114,7 @@ impl Client {
     /// Compiles the function `main` of a StableHLO module, given as MLIR text or bytecode.
     pub fn compile(&self, module: &[u8], options: &CompileOptions) -> Result<Executable> {
         const FORMAT: &str = "mlir";
+        self.device(options.devices() - 1)?;
         let options = options.encode();
         // SAFETY: the plugin only reads the program and the options, which outlive the call, and
         // the executable that it makes is ours.
@@ -93,50 +137,27 @@ impl Client {
         }
     }
 
-    /// Copies a dense row-major array to the device, and waits until it is there.
-    pub fn upload(&self, element: ElementType, shape: &[usize], bytes: &[u8]) -> Result<Buffer> {
-        let dims: Option<Vec<i64>> = shape.iter().map(|&size| size.try_into().ok()).collect();
-        let Some(dims) = dims.filter(|_| element.array_size(shape) == Some(bytes.len())) else {
-            return Err(Error::InvalidArgument(format!(
-                "{} bytes are not an array of {element:?} with shape {shape:?}",
-                bytes.len()
-            )));
-        };
-        // SAFETY: `bytes` is as long as the shape says, and the plugin reads it during the call
-        // only. The buffer and the event are ours.
-        unsafe {
-            let uploaded = call!(
-                self.api(),
-                PJRT_Client_BufferFromHostBuffer {
-                    client: self.handle.raw,
-                    data: bytes.as_ptr().cast(),
-                    type_: element.to_raw(),
-                    dims: dims.as_ptr(),
-                    num_dims: dims.len(),
-                    host_buffer_semantics: COPY_DURING_CALL,
-                    device: self.device,
-                }
-            )?;
-            let buffer = Buffer::from_raw(self.clone(), uploaded.buffer);
-            self.api().wait("PJRT_Client_BufferFromHostBuffer", uploaded.done_with_host_buffer)?;
-            buffer.wait_until_ready()?;
-            Ok(buffer)
-        }
-    }
-
     /// Whether the buffer came from this client or a clone of it.
     pub fn owns(&self, buffer: &Buffer) -> bool {
-        Arc::ptr_eq(&self.handle, &buffer.client.handle)
+        Arc::ptr_eq(&self.handle, &buffer.parts[0].client.handle)
     }
 
     pub(crate) fn raw(&self) -> *mut sys::PJRT_Client {
         self.handle.raw
     }
 
+    pub(crate) fn device(&self, number: usize) -> Result<*mut sys::PJRT_Device> {
+        match self.handle.devices.get(number) {
+            Some(&device) => Ok(device),
+            None => Err(Error::TooFewDevices {
+                needed: number + 1,
+                available: self.device_count(),
+                platform: self.platform()?,
+            }),
+        }
+    }
+
     pub(crate) fn api(&self) -> Api {
         self.handle.api
     }
 }
-
-const COPY_DURING_CALL: sys::PJRT_HostBufferSemantics =
-    sys::PJRT_HostBufferSemantics_PJRT_HostBufferSemantics_kImmutableOnlyDuringCall;

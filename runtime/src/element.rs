@@ -1,5 +1,7 @@
 use pjrt_sys as sys;
 
+use crate::{Error, Result};
+
 macro_rules! element_types {
     ($($(#[$doc:meta])* $name:ident = $raw:ident, $size:literal;)*) => {
         /// The type of a buffer's elements, which are in the host's byte order.
@@ -73,5 +75,13 @@ impl ElementType {
             return Some(0);
         }
         shape.iter().try_fold(self.size(), |bytes, &size| bytes.checked_mul(size))
+    }
+
+    /// Refuses a number of bytes that is not that of an array of a shape.
+    pub(crate) fn check_length(self, shape: &[usize], bytes: usize) -> Result<()> {
+        if self.array_size(shape) == Some(bytes) && shape.iter().all(|&size| i64::try_from(size).is_ok()) {
+            return Ok(());
+        }
+        Err(Error::InvalidArgument(format!("{bytes} bytes are not an array of {self:?} with shape {shape:?}")))
     }
 }

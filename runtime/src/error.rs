@@ -65,6 +65,16 @@ pub enum Error {
     /// The plugin leaves out something that is needed.
     #[error("the PJRT plugin does not provide {0}")]
     Unsupported(String),
+    /// A program is sharded over more devices than there are.
+    #[error("{needed} devices are needed, but the {platform} plugin offers {available}")]
+    TooFewDevices {
+        /// The size of the program's mesh.
+        needed: usize,
+        /// The most that the client has, or could start.
+        available: usize,
+        /// The kind of device.
+        platform: String,
+    },
     /// The device has too little memory.
     #[error("the device ran out of memory: {0}")]
     OutOfMemory(String),

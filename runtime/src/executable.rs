@@ -1,16 +1,20 @@
 use std::ptr;
+use std::sync::Arc;
 
 use pjrt_sys as sys;
 
 use crate::api::{Padded, call};
-use crate::{Buffer, Client, Error, Result};
+use crate::part::Part;
+use crate::{Buffer, Client, Error, Result, Sharding};
 
-/// A compiled program, loaded on a device. Several threads may run it at once.
+/// A compiled program, loaded on its devices. Several threads may run it at once.
 pub struct Executable {
     pub(crate) client: Client,
     loaded: *mut sys::PJRT_LoadedExecutable,
     /// What answers questions about `loaded`. Null only while `from_raw` runs.
     pub(crate) description: *mut sys::PJRT_Executable,
+    devices: usize,
+    result_shardings: Vec<Arc<Sharding>>,
 }
 
 // SAFETY: PJRT executables are thread-safe.
@@ -43,7 +47,7 @@ impl Argument<'_> {
     }
 }
 
-/// The bytes of device memory that one run takes, as the compiler planned them.
+/// The bytes of memory that one run takes on each device, as the compiler planned them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUse {
@@ -70,11 +74,22 @@ impl Executable {
     /// `loaded` is an executable of `client` that the caller owns and gives up.
     pub(crate) unsafe fn from_raw(client: Client, loaded: *mut sys::PJRT_LoadedExecutable) -> Result<Self> {
         let api = client.api();
-        let mut executable = Self { client, loaded, description: ptr::null_mut() };
+        let mut executable =
+            Self { client, loaded, description: ptr::null_mut(), devices: 0, result_shardings: Vec::new() };
         // SAFETY: the caller's promise.
         let described = unsafe { call!(api, PJRT_LoadedExecutable_GetExecutable { loaded_executable: loaded }) }?;
         executable.description = described.executable;
+        // SAFETY: the caller's promise.
+        let listed = unsafe { call!(api, PJRT_LoadedExecutable_AddressableDevices { executable: loaded }) }?;
+        executable.devices = listed.num_addressable_devices;
         Ok(executable)
+    }
+
+    /// Says how a sharded program lays out each of its results. It cannot run without that.
+    #[must_use]
+    pub fn with_result_shardings(mut self, shardings: Vec<Sharding>) -> Self {
+        self.result_shardings = shardings.into_iter().map(Arc::new).collect();
+        self
     }
 
     /// What a run will take. Asking allocates nothing.
@@ -117,17 +132,22 @@ impl Executable {
             let message = format!("argument {position} is a buffer of another client");
             return Err(Error::InvalidArgument(message));
         }
+        if let Some(position) = given.iter().position(|argument| argument.buffer().parts.len() != self.devices) {
+            let message = format!("argument {position} is not on just the program's {} devices", self.devices);
+            return Err(Error::InvalidArgument(message));
+        }
         let api = self.client.api();
-        let arguments: Vec<_> = given.iter().map(|argument| argument.buffer().raw).collect();
+        let on_device = |device: usize| given.iter().map(|argument| argument.buffer().parts[device].raw).collect();
+        let arguments: Vec<Vec<_>> = (0..self.devices).map(on_device).collect();
         let kept = (0..).zip(&given).filter(|(_, argument)| matches!(argument, Argument::Kept(_)));
         let kept: Vec<i64> = kept.map(|(position, _)| position).collect();
-        let mut finished = ptr::null_mut();
-        // SAFETY: there is one list of each kind for the one device, and that of results is as
+        let (mut finished, count) = (vec![ptr::null_mut(); self.devices], self.result_count()?);
+        // SAFETY: there is one list of each kind for each device, and that of results is as
         // long as the plugin says. All outlive the call. The results and the event are ours.
         unsafe {
-            let counted = call!(api, PJRT_Executable_NumOutputs { executable: self.description })?;
-            let mut results = vec![ptr::null_mut(); counted.num_outputs];
-            let (argument_lists, result_lists) = ([arguments.as_ptr()], [results.as_mut_ptr()]);
+            let mut results = vec![vec![ptr::null_mut(); count]; self.devices];
+            let argument_lists: Vec<_> = arguments.iter().map(Vec::as_ptr).collect();
+            let result_lists: Vec<_> = results.iter_mut().map(Vec::as_mut_ptr).collect();
             let mut options = Padded::<ExecuteOptions>::new();
             options.fields().context = context;
             options.fields().known.non_donatable_input_indices = kept.as_ptr();
@@ -138,15 +158,44 @@ impl Executable {
                     executable: self.loaded,
                     options: options.as_mut_ptr().cast(),
                     argument_lists: argument_lists.as_ptr(),
-                    num_devices: 1,
-                    num_args: arguments.len(),
+                    num_devices: self.devices,
+                    num_args: given.len(),
                     output_lists: result_lists.as_ptr(),
-                    device_complete_events: &raw mut finished,
+                    device_complete_events: finished.as_mut_ptr(),
                 }
             )?;
-            let results: Vec<_> = results.into_iter().map(|raw| Buffer::from_raw(self.client.clone(), raw)).collect();
-            api.wait("PJRT_LoadedExecutable_Execute", finished)?;
-            Ok(results)
+            let result = |at: usize| Buffer {
+                parts: results.iter().map(|own| Part::from_raw(self.client.clone(), own[at])).collect(),
+                sharding: self.result_shardings.get(at).cloned(),
+            };
+            let results: Vec<_> = (0..count).map(result).collect();
+            // Every device is waited for, even after one has failed.
+            let waited: Vec<_> =
+                finished.into_iter().map(|event| api.wait("PJRT_LoadedExecutable_Execute", event)).collect();
+            waited.into_iter().collect::<Result<()>>()?;
+            results.into_iter().enumerate().map(|(at, result)| check_parts(at, result)).collect()
+        }
+    }
+
+    /// The number of results, if it is known how each is sharded.
+    fn result_count(&self) -> Result<usize> {
+        // SAFETY: the description is live.
+        let counted = unsafe { call!(self.client.api(), PJRT_Executable_NumOutputs { executable: self.description }) }?;
+        let (count, devices, shardings) = (counted.num_outputs, self.devices, &self.result_shardings);
+        let is_described = shardings.len() == count && shardings.iter().all(|sharding| sharding.devices() == devices);
+        if is_described || (devices == 1 && shardings.is_empty()) {
+            return Ok(count);
+        }
+        Err(Error::InvalidArgument(format!("each of the {count} results needs a sharding over {devices} devices")))
+    }
+}
+
+fn check_parts(position: usize, result: Buffer) -> Result<Buffer> {
+    let Some(expected) = result.sharding().map(Sharding::part_shape) else { return Ok(result) };
+    match result.parts[0].shape()? {
+        found if found == expected => Ok(result),
+        found => {
+            Err(Error::InvalidArgument(format!("result {position} has parts of shape {found:?}, not {expected:?}")))
         }
     }
 }

@@ -8,6 +8,7 @@ use prost::Message;
 #[derive(Clone, Debug, PartialEq)]
 pub struct CompileOptions {
     overrides: BTreeMap<String, OptionValue>,
+    devices: usize,
 }
 
 /// The value of one of XLA's options.
@@ -26,7 +27,7 @@ pub enum OptionValue {
 impl Default for CompileOptions {
     fn default() -> Self {
         // Otherwise XLA's CPU back end lets `maximum` and `minimum` drop a NaN, against StableHLO's spec.
-        Self { overrides: [("xla_cpu_enable_fast_min_max".into(), OptionValue::Bool(false))].into() }
+        Self { overrides: [("xla_cpu_enable_fast_min_max".into(), OptionValue::Bool(false))].into(), devices: 1 }
     }
 }
 
@@ -38,7 +39,17 @@ impl CompileOptions {
         self
     }
 
-    /// The serialised `CompileOptionsProto` for one device. Equal options give equal bytes.
+    /// Partitions the program, by its Shardy annotations, over the client's first so many devices.
+    #[must_use]
+    pub fn with_devices(self, devices: usize) -> Self {
+        Self { devices: devices.max(1), ..self }
+    }
+
+    pub(crate) fn devices(&self) -> usize {
+        self.devices
+    }
+
+    /// The serialised `CompileOptionsProto`. Equal options give equal bytes.
     pub(crate) fn encode(&self) -> Vec<u8> {
         let overrides = self.overrides.iter().map(|(name, value)| {
             let value = match value.clone() {
@@ -56,7 +67,9 @@ impl CompileOptions {
                 // Protobuf's zeros would mean device 0, no replicas and no partitions.
                 device_ordinal: -1,
                 num_replicas: 1,
-                num_partitions: 1,
+                num_partitions: self.devices as i64,
+                use_spmd_partitioning: self.devices > 1,
+                use_shardy_partitioner: self.devices > 1,
                 ..Default::default()
             }),
             ..Default::default()

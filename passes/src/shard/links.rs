@@ -91,8 +91,9 @@ fn addressed<'c>(rows: Value<'c>, coordinates: Value<'c>, tensor: Value<'c>) -> 
 fn scanned(scan: ScanOp<'_>) -> Vec<Group<'_>> {
     let (mut first, mut old, mut new) = (scan.inputs(), scan.body().arguments(), scan.body().yielded());
     let [inputs, taken, given] = [&mut first, &mut old, &mut new].map(|values| values.split_off(scan.carried()));
-    let carried = izip!(old, new, first).map(|(old, new, first)| alike(&[old, new, first]));
-    let stepped = izip!(scan.outputs(), given).chain(izip!(inputs, taken));
+    let ends = izip!(scan.last(), old.clone()).map(|(last, old)| alike(&[last, old]));
+    let carried = izip!(old, new, first).map(|(old, new, first)| alike(&[old, new, first])).chain(ends);
+    let stepped = izip!(scan.rows(), given).chain(izip!(inputs, taken));
     let by_row =
         stepped.map(|(all, row)| (0..row.ty().rank()).map(|axis| pair((all, axis + 1), (row, axis))).collect());
     carried.chain(by_row).collect()
