@@ -34,6 +34,15 @@ pub enum Data {
         /// Whether each has a number too. If not, each counts as one.
         valued: bool,
     },
+    /// An array of which only some cells are listed, as in a sparse matrix.
+    Sparse {
+        /// The size of each axis.
+        shape: Vec<usize>,
+        /// The number of cells that are listed.
+        rows: usize,
+        /// Whether each has a number. If not, each counts as one.
+        valued: bool,
+    },
 }
 
 /// An input as the emitted function takes it.
@@ -104,7 +113,9 @@ impl Bound {
             if data.is_none() && schedule.needed[id.0] && tensor.needs_input() {
                 return Err(missing(model, id));
             }
-            if matches!(data, Some(Data::Tuples { valued: true, .. })) && types.of(id) == Element::Bool {
+            if matches!(data, Some(Data::Tuples { valued: true, .. } | Data::Sparse { valued: true, .. }))
+                && types.of(id) == Element::Bool
+            {
                 return Err(Diagnostic::new(
                     tensor.name.span,
                     format!("'{}' is Boolean, but its facts have weights", tensor.name),
@@ -165,7 +176,7 @@ impl Bound {
         let (tensor, element) = (&self.checked.model[id], self.checked.types.of(id));
         let (layout, is_mask) = match *data {
             Data::Array { element, .. } => (Layout::Array, element == Element::Bool),
-            Data::Tuples { rows, valued, .. } => {
+            Data::Tuples { rows, valued, .. } | Data::Sparse { rows, valued, .. } => {
                 (Layout::Tuples { rows, valued }, !valued && !tensor.kind.counts_repeats())
             }
         };

@@ -62,7 +62,8 @@ impl Domain {
     }
 
     pub(crate) fn of_values(mut values: Vec<Value>) -> Self {
-        values.sort_unstable();
+        // The values come as a few sorted runs, which this sort merges.
+        values.sort();
         values.dedup();
         values.shrink_to_fit();
         Self(Members::Values(Arc::new(values)))

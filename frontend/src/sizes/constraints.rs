@@ -99,7 +99,7 @@ impl<'m> Gatherer<'m> {
         let tensor = &self.model[id];
         let (name, span) = (&tensor.name, tensor.name.span);
         let (given, has) = match data {
-            Data::Array { shape, .. } => (shape.len(), format!("shape {shape:?}")),
+            Data::Array { shape, .. } | Data::Sparse { shape, .. } => (shape.len(), format!("shape {shape:?}")),
             Data::Tuples { columns, .. } => (columns.len(), counted(columns.len(), "column", "columns")),
         };
         if given != tensor.rank {
@@ -108,7 +108,7 @@ impl<'m> Gatherer<'m> {
         }
         for (axis, slot) in self.slots.axes(id).enumerate() {
             match data {
-                Data::Array { shape, .. } => {
+                Data::Array { shape, .. } | Data::Sparse { shape, .. } => {
                     self.constraints.sizes[slot] = Some(Size::new(shape[axis], format!("in '{name}'"), span)?);
                 }
                 Data::Tuples { columns, .. } => self.clue(slot, Clue::Column(std::mem::take(&mut columns[axis]))),

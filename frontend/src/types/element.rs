@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use tl_dialect::Element;
 
+/// An element type as programs spell it, such as `u8` or `complex64`.
 pub fn name(element: Element) -> String {
     match element {
         Element::Bool => "bool".into(),
