@@ -44,16 +44,17 @@ def TL_NotOp : TL_Op<"not", [Pure, AllTypesMatch<["input", "result"]>]> {
 }
 
 def TL_ArithmeticOp : TL_Op<"arithmetic", [Pure, AllTypesMatch<["lhs", "rhs", "result"]>]> {
-  let summary = "Subtracts, divides or raises to a power";
+  let summary = "Subtracts, divides, raises to a power or takes a remainder";
   let description = [{
-    The operations `sub`, `div` and `pow`, which no semiring has. Floats follow IEEE 754 and
-    integers wrap.
+    The operations `sub`, `div`, `pow` and `mod`, which no semiring has. Floats follow IEEE 754 and
+    integers wrap. `mod` has the sign of its divisor; by 0, an integer stays as it is and a float is NaN.
 
     ```mlir
     %mean = tl.arithmetic div %sum, %count : tensor<4xf32>
     ```
 
-    - `arithmetic_c1`: `sub` takes numbers; `div` and `pow` take floats or complex numbers.
+    - `arithmetic_c1`: `sub` takes numbers; `div` and `pow` take floats or complex numbers; `mod` takes
+      integers or floats.
   }];
   let arguments = (ins TL_Arithmetic:$function, AnyRankedTensor:$lhs, AnyRankedTensor:$rhs);
   let results = (outs AnyRankedTensor:$result);

@@ -56,7 +56,7 @@ keywords! {
     }
 
     /// An operation of `tl.arithmetic`.
-    Arithmetic, "operation" { Sub, Div, Pow }
+    Arithmetic, "operation" { Sub, Div, Pow, Mod }
 
     /// A comparison of `tl.compare`.
     Comparison, "comparison" { Eq, Ne, Lt, Le, Gt, Ge }

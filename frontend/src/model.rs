@@ -166,6 +166,7 @@ pub enum Op {
     },
     Compare(Comparison, Box<[Node; 2]>),
     Power(Box<[Node; 2]>),
+    Modulo(Box<[Node; 2]>),
     Literal {
         axes: Vec<Var>,
         shape: Vec<usize>,
@@ -358,7 +359,9 @@ impl Node {
 
     pub fn children(&self) -> Vec<&Node> {
         match &self.op {
-            Op::Compare(_, operands) | Op::Power(operands) | Op::Search { operands, .. } => operands.iter().collect(),
+            Op::Compare(_, operands) | Op::Power(operands) | Op::Modulo(operands) | Op::Search { operands, .. } => {
+                operands.iter().collect()
+            }
             Op::Concat { parts, .. } => parts.iter().map(|part| &part.node).collect(),
             _ => self.body().into_iter().flat_map(Body::nodes).collect(),
         }

@@ -206,9 +206,10 @@ impl Expr {
     /// Itself and all that it holds, in the order of the text.
     pub fn descendants(&self) -> impl Iterator<Item = &Expr> {
         preorder(self, |expr| match &expr.kind {
-            ExprKind::Compare(_, operands) | ExprKind::Power(operands) | ExprKind::Search { operands, .. } => {
-                operands.iter().collect()
-            }
+            ExprKind::Compare(_, operands)
+            | ExprKind::Power(operands)
+            | ExprKind::Modulo(operands)
+            | ExprKind::Search { operands, .. } => operands.iter().collect(),
             ExprKind::Group(terms) => terms.iter().flat_map(Term::exprs).collect(),
             ExprKind::Apply { body, .. } | ExprKind::Fold { body, .. } => body.exprs().collect(),
             ExprKind::Extreme { parts, .. } | ExprKind::Concat { parts, .. } => parts.iter().collect(),
@@ -250,6 +251,7 @@ pub enum ExprKind {
     /// Terms in parentheses.
     Group(Vec<Term>),
     Power(Box<[Expr; 2]>),
+    Modulo(Box<[Expr; 2]>),
     Size(Name),
     /// Nested lists of numbers, with the cells in row-major order.
     Literal {

@@ -64,6 +64,12 @@ pub fn arithmetic(function: Arithmetic, a: Scalar, b: Scalar) -> Scalar {
         (Arithmetic::Sub, Float(a), Float(b)) => Float(a - b),
         (Arithmetic::Div, Float(a), Float(b)) => Float(a / b),
         (Arithmetic::Pow, Float(a), Float(b)) => Float(a.powf(b)),
+        (Arithmetic::Mod, Int(a), Int(0)) => Int(a),
+        (Arithmetic::Mod, Int(a), Int(b)) => Int((a % b + b) % b),
+        (Arithmetic::Mod, ..) => {
+            let (remainder, b) = (float(a) % float(b), float(b));
+            Float(if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder })
+        }
         (Arithmetic::Sub, ..) => from_complex(complex(a) - complex(b)),
         (Arithmetic::Div, ..) => from_complex(complex(a).fdiv(complex(b))),
         (Arithmetic::Pow, ..) => from_complex(complex(a).powc(complex(b))),

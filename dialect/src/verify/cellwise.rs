@@ -30,7 +30,11 @@ pub fn not(op: NotOp) -> Check {
 
 pub fn arithmetic(op: ArithmeticOp) -> Check {
     let (function, element) = (op.function(), op.result().element());
-    let defined = element.precision().is_some() || (function == Arithmetic::Sub && element.is_integer());
+    let defined = match function {
+        Arithmetic::Sub => element.precision().is_some() || element.is_integer(),
+        Arithmetic::Div | Arithmetic::Pow => element.precision().is_some(),
+        Arithmetic::Mod => element.is_float() || element.is_integer(),
+    };
     require!(defined, "arithmetic_c1", "applies {function}, which is not defined over {element}");
     Ok(())
 }

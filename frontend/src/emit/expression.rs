@@ -28,10 +28,8 @@ impl<'c> Emitter<'_, 'c> {
             Op::Power(operands) if is_square(operands) => this
                 .number(&operands[0], element)
                 .map(|base| this.builder.nonlinearity(Nonlinearity::Square, base, None)),
-            Op::Power(operands) => {
-                let [base, exponent] = operands.each_ref().map(|operand| this.number(operand, element));
-                this.zip(&base, &exponent, |base, exponent| this.builder.arithmetic(Arithmetic::Pow, base, exponent))
-            }
+            Op::Power(operands) => this.arithmetic(Arithmetic::Pow, operands, element),
+            Op::Modulo(operands) => this.arithmetic(Arithmetic::Mod, operands, element),
             Op::Literal { axes, shape, cells } => {
                 let literal = Literal::new(TensorType::new(shape.clone(), element), cells.iter().copied());
                 Cells { value: this.builder.constant(literal), vars: axes.clone() }
@@ -48,6 +46,11 @@ impl<'c> Emitter<'_, 'c> {
             Op::Text(_) => unreachable!("a name is only ever compared by position"),
         };
         cells.map(|value| this.builder.convert(value, element))
+    }
+
+    fn arithmetic(self, function: Arithmetic, operands: &[Node; 2], element: Element) -> Cells<'c> {
+        let [left, right] = operands.each_ref().map(|operand| self.number(operand, element));
+        self.zip(&left, &right, |left, right| self.builder.arithmetic(function, left, right))
     }
 
     fn apply(self, function: Nonlinearity, axis: Option<Var>, body: &Body, element: Element) -> Cells<'c> {

@@ -165,6 +165,7 @@ impl<'r, 't> Scope<'r, 't> {
                 Op::Compare(*comparison, Box::new([self.compared(left, right)?, self.compared(right, left)?]))
             }
             ExprKind::Power(operands) => Op::Power(Box::new([self.node(&operands[0])?, self.node(&operands[1])?])),
+            ExprKind::Modulo(operands) => Op::Modulo(Box::new([self.node(&operands[0])?, self.node(&operands[1])?])),
             ExprKind::Group(terms) => Op::Fold { reducer: Reducer::Sum, body: self.body(terms, &[])? },
             ExprKind::Literal { shape, cells } => self.literal(shape, cells, span)?,
             &ExprKind::Random { distribution, seed } => Op::Random { axes: self.head_vars(), distribution, seed },

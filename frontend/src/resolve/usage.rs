@@ -114,7 +114,7 @@ impl<'t> Survey<'t> {
             ExprKind::Name(name) if self.indices.contains(name.text.as_str()) => Usage::of_names([name]),
             ExprKind::Atom(atom) => Usage::of_names(atom.indices()),
             ExprKind::Not(atom) => named_indices(atom),
-            ExprKind::Compare(_, operands) | ExprKind::Power(operands) => {
+            ExprKind::Compare(_, operands) | ExprKind::Power(operands) | ExprKind::Modulo(operands) => {
                 Usage::of_sum(operands.iter().map(|operand| self.expr(operand)))
             }
             ExprKind::Group(terms) => self.terms(terms),

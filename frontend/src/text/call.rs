@@ -16,6 +16,7 @@ enum Function {
     Dropout,
     Search,
     Concat,
+    Modulo,
     Size,
 }
 
@@ -29,6 +30,7 @@ impl Function {
             "dropout" => Some(Self::Dropout),
             "search" => Some(Self::Search),
             "concat" => Some(Self::Concat),
+            "mod" => Some(Self::Modulo),
             "size" => Some(Self::Size),
             _ => (Reducer::from_name(name).map(|reducer| Self::Fold(Fold::Reduce(reducer))))
                 .or_else(|| Nonlinearity::from_name(name).map(Self::Apply)),
@@ -60,6 +62,7 @@ impl Parser<'_> {
         let kind = match function {
             Function::Size => ExprKind::Size(self.name("an index")?),
             Function::Random(distribution) => ExprKind::Random { distribution, seed: self.whole("a seed")? },
+            Function::Modulo => ExprKind::Modulo(Box::new([self.sum()?, self.expect(",").and_then(|()| self.sum())?])),
             Function::Dropout => self.dropout()?,
             Function::Search => self.search(&name)?,
             Function::Apply(function) => {

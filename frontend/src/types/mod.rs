@@ -178,7 +178,7 @@ impl Types {
             Op::Power(operands) => !is_square(operands),
             Op::Apply { function, .. } => !function.accepts(Element::I64),
             Op::Fold { reducer, .. } => divides(*reducer),
-            Op::Text(_) | Op::Size(_) | Op::Compare(..) | Op::Concat { .. } => false,
+            Op::Text(_) | Op::Size(_) | Op::Modulo(_) | Op::Compare(..) | Op::Concat { .. } => false,
         };
         self.inner_need(model, node).and(Need::fractions(fractions))
     }

@@ -136,3 +136,12 @@ fn rules_and_equations_read_each_other() {
     case("Sure(i) <- (X[i] / 4).").gives("Sure = {2}");
     case("Fires() <- X[j] X[j] > 13.").gives("Fires = true");
 }
+
+#[test]
+fn a_remainder_has_the_sign_of_its_divisor() {
+    case("@size i = 5. Y[i] = mod(i - 2, 3). Z[i] = mod(i, -2) + mod(i, 0).")
+        .gives("Y = [1, 2, 0, 1, 2]; Z = [0, 0, 2, 2, 4]");
+    case("Y[i] = mod(-X[i], 0.75).").gives("Y = [0.5, 0.25, 0]");
+    case("Next[i] = mod(i + 1, size(i)) where X[i] > 0. Y[i] = X[Next[i]]. Y?").gives("Y = [2, 3, 1]");
+    case("@type complex64. Y[i] = mod(X[i], 2).").gives("test.tl:1:25: complex numbers have no order");
+}

@@ -63,6 +63,7 @@ impl<'c> Lowering<'c> {
                 Arithmetic::Div if is_constant(op.rhs()) => hlo.div(operand(0), hlo.barrier(&[operand(1)])[0]),
                 Arithmetic::Div => hlo.div(operand(0), operand(1)),
                 Arithmetic::Pow => hlo.pow(operand(0), operand(1)),
+                Arithmetic::Mod => scalar::modulo(hlo, operand(0), operand(1)),
             },
             OpKind::Compare(op) => hlo.compare(op.comparison(), operand(0), operand(1)),
             OpKind::Select(_) => hlo.select(operand(0), operand(1), operand(2)),

@@ -33,6 +33,20 @@ pub fn convert<'c>(hlo: Hlo<'c>, mut input: Value<'c>, element: Element) -> Valu
     }
 }
 
+/// The remainder that has the divisor's sign, where StableHLO's has the dividend's.
+pub fn modulo<'c>(hlo: Hlo<'c>, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+    let remainder = if dividend.element().is_float() {
+        hlo.rem(dividend, divisor)
+    } else {
+        // StableHLO leaves open a division by 0, and that of the least integer by -1.
+        let magnitude = if divisor.element().is_signed() { hlo.abs(divisor) } else { divisor };
+        let by_zero = hlo.eq(divisor, 0_i64);
+        hlo.select(by_zero, dividend, hlo.rem(dividend, hlo.replace(by_zero, magnitude, 1_i64)))
+    };
+    let signs_differ = hlo.xor(hlo.lt(remainder, 0_i64), hlo.lt(divisor, 0_i64));
+    hlo.select(hlo.and(signs_differ, hlo.ne(remainder, 0_i64)), hlo.add(remainder, divisor), remainder)
+}
+
 /// What a scalar region yields for each cell of some tensors of a shape.
 pub fn inline<'c>(hlo: Hlo<'c>, region: Block<'c>, arguments: &[Value<'c>], shape: &[usize]) -> Vec<Value<'c>> {
     let mut tensors: HashMap<_, _> = region.arguments().into_iter().zip(arguments.iter().copied()).collect();

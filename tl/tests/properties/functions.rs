@@ -112,9 +112,13 @@ fn normalisations() {
 #[test]
 fn arithmetic_and_comparisons() {
     for element in Element::all() {
-        let operations = if element.precision().is_some() { 3 } else { usize::from(element.is_integer()) };
+        let is_defined = |operation: &Arithmetic| match operation {
+            Arithmetic::Div | Arithmetic::Pow => element.precision().is_some(),
+            Arithmetic::Mod if element.is_complex() => false,
+            _ => element != Element::Bool,
+        };
         let operations =
-            Arithmetic::all().take(operations).map(|own| (format!("arithmetic {own} %a, %b : $in"), element));
+            Arithmetic::all().filter(is_defined).map(|own| (format!("arithmetic {own} %a, %b : $in"), element));
         let comparisons = Comparison::all().take(if element.is_complex() { 2 } else { 6 });
         let comparisons = comparisons.map(|own| (format!("compare {own} %a, %b : $in -> $out"), Element::Bool));
         check_ops(element, &pairs(element), ULPS, operations.chain(comparisons));
