@@ -146,7 +146,8 @@ impl<'c> Emitter<'_, 'c> {
         if has_lookup(subscripts) {
             return self.gather(id, subscripts);
         }
-        let (value, vars) = (self.value(id), variables(subscripts));
+        let value = self.translate(self.value(id), self.bound.domains.axes(id), &self.seen_axes(id, subscripts));
+        let vars = variables(subscripts);
         let Some(axes) = self.subscripts(id, subscripts, &vars) else { return Cells { value, vars } };
         Cells { value: self.builder.read(self.algebra_of(id, value), value, axes, &self.shape(&vars)), vars }
     }
@@ -163,11 +164,12 @@ impl<'c> Emitter<'_, 'c> {
             return self.scatter(algebra, cells, id, head);
         }
         let vars = variables(head);
-        let value = self.spread(cells, &vars).value;
-        match self.subscripts(id, head, &vars) {
-            Some(axes) => self.builder.write(algebra, value, axes, &self.bound.domains.shape(id)),
+        let (value, seen) = (self.spread(cells, &vars).value, self.seen_axes(id, head));
+        let placed = match self.subscripts(id, head, &vars) {
+            Some(axes) => self.builder.write(algebra, value, axes, &seen.iter().map(Domain::len).collect_vec()),
             None => value,
-        }
+        };
+        self.translate(placed, &seen, self.bound.domains.axes(id))
     }
 
     /// `None` if they only name the axes.
@@ -176,13 +178,7 @@ impl<'c> Emitter<'_, 'c> {
             return None;
         }
         let of = |var: Var| Subscript::Variable(axis_of(var, vars));
-        Some(
-            subscripts
-                .iter()
-                .zip(self.bound.domains.axes(id))
-                .map(|(it, domain)| affine(&it.form, domain, of))
-                .collect(),
-        )
+        Some(subscripts.iter().zip(self.bound.domains.axes(id)).map(|(it, axis)| affine(&it.form, axis, of)).collect())
     }
 
     pub fn labels(self, vars: &[Var]) -> Vec<&'c str> {

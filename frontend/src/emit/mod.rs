@@ -14,6 +14,7 @@ mod search;
 mod steps;
 mod term;
 mod training;
+mod translate;
 
 use melior::{
     Context,

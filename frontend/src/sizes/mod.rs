@@ -2,6 +2,7 @@
 
 mod constraints;
 mod link;
+mod narrow;
 mod solve;
 
 use std::collections::HashSet;
@@ -56,10 +57,11 @@ impl Slots {
 impl Domains {
     /// Takes the values out of `inputs`, which has an entry for each tensor.
     pub fn settle(model: &Model, schedule: &Schedule, inputs: &mut [Option<Data>]) -> Result<Self> {
-        let slots = Slots::new(model);
+        let (slots, given) = (Slots::new(model), narrow::Given::of(model, inputs));
         let constraints = constraints::gather(model, schedule, &slots, inputs)?;
         let classes = constraints.classes.clone().into_labeling();
-        let domains = Self { domains: solve::solve(model, constraints)?, slots, classes };
+        let mut domains = Self { domains: solve::solve(model, constraints)?, slots, classes };
+        narrow::narrow(&mut domains, model, schedule, given);
         domains.refuse_false_sizes(model).map(|()| domains)
     }
 

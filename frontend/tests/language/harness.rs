@@ -10,6 +10,7 @@ use tl_frontend::{Argument, Bound, Data, Error, Layout, Options, Output, Program
 #[derive(Default)]
 pub struct Case {
     text: String,
+    is_souffle: bool,
     options: Options,
     inputs: HashMap<String, Given>,
 }
@@ -24,6 +25,11 @@ enum Given {
 pub fn case(text: &str) -> Case {
     let case = Case { text: text.into(), ..Case::default() };
     case.array("X", &[3], &[1.0, 2.0, 3.0]).bits("E", &[3, 3], "010 001 000")
+}
+
+/// A program in Souffle's language, without inputs.
+pub fn souffle(text: &str) -> Case {
+    Case { text: text.into(), is_souffle: true, ..Case::default() }
 }
 
 impl Case {
@@ -53,7 +59,10 @@ impl Case {
     }
 
     pub fn bind(&self) -> Result<Bound, Error> {
-        let program = Program::parse(Source::new("test.tl", &self.text), &self.options)?;
+        let program = match self.is_souffle {
+            true => Program::parse_souffle(Source::new("test.dl", &self.text), &self.options)?.0,
+            false => Program::parse(Source::new("test.tl", &self.text), &self.options)?,
+        };
         let given = program.inputs().iter().filter_map(|input| {
             let data = self.inputs.get(&input.name)?.describe(input.rank);
             Some((input.name.clone(), data))

@@ -11,3 +11,4 @@ mod random;
 mod recursion;
 mod rules;
 mod semirings;
+mod souffle;

@@ -1,0 +1,5 @@
+//! Souffle's language, as `docs/souffle.md` defines it.
+
+mod meaning;
+mod random;
+mod refusals;

@@ -1,0 +1,199 @@
+//! The line and the wording of each refusal.
+
+use crate::harness::souffle;
+
+const DECLARATIONS: &str =
+    "/* Two lines\r\n of comment. */ .decl n(a: number) .decl s(a: symbol) .decl e(a: number, b: number)\n";
+
+/// Each text stands on line 3 and is refused there, at the place of its `^^`.
+#[track_caller]
+fn refuses(cases: &[(&str, &str)]) {
+    for (text, message) in cases {
+        let column = text.find("^^").unwrap() + 1;
+        let program = format!("{DECLARATIONS}{}\n.output n", text.replacen("^^", "", 1));
+        assert_eq!(souffle(&program).run(), format!("test.dl:3:{column}: {message}"), "{text}");
+    }
+}
+
+#[test]
+fn what_is_outside_the_finite_part_is_refused_by_name() {
+    let cases = [
+        ("n(x ^^+ 1) :- n(x).", "arithmetic ('+')"),
+        ("n(1^^-2).", "arithmetic ('-')"),
+        ("n(^^-x) :- n(x).", "arithmetic ('-')"),
+        ("n(x) :- n(x), (x) ^^% 2 = 0.", "arithmetic ('%')"),
+        ("n(x) :- n(x), (x ^^* 2) < 3.", "arithmetic ('*')"),
+        ("n(x) :- n(y), x = y ^^band 1.", "arithmetic ('band')"),
+        ("n(^^lnot 1).", "arithmetic ('lnot')"),
+        ("n(x) :- x = ^^count : { s(_) }.", "an aggregate ('count')"),
+        ("n(x) :- x = ^^min y : e(y, _).", "an aggregate ('min')"),
+        ("n(x) :- ^^sum (y) : e(y, _) = x.", "an aggregate ('sum')"),
+        ("n(^^max(x, y)) :- e(x, y).", "a functor ('max')"),
+        ("s(^^cat(x, x)) :- s(x).", "a functor ('cat')"),
+        ("n(x) :- x = ^^range(1, 5).", "a functor ('range')"),
+        ("n(^^autoinc()) :- s(_).", "a functor ('autoinc')"),
+        ("n(^^$) :- s(_).", "a counter ('$')"),
+        ("n(^^@f(1)).", "a user-defined functor ('@f')"),
+        ("n(x) :- x = ^^@@f y : 0, e(y, _).", "a user-defined aggregate ('@@f')"),
+        ("^^.functor f(a: number): number", "a user-defined functor ('.functor')"),
+        (r#"s(x) :- s(x), !^^match("a.*", x)."#, "a constraint on strings ('match')"),
+        (r#"s(x) :- s(x), ^^contains("a", x)."#, "a constraint on strings ('contains')"),
+        (".type Pair = ^^[a: number, b: number]", "a record ('Pair')"),
+        ("n(x) :- n(^^[x, 1]).", "a record ('[')"),
+        ("n(x) :- n(x), x != ^^nil.", "a record ('nil')"),
+        (".type Tree = ^^Leaf {} | Node {a: Tree}", "an algebraic data type ('Tree')"),
+        ("n(^^$Leaf()).", "an algebraic data type ('$Leaf')"),
+        ("^^.comp Graph { }", "a component ('.comp')"),
+        ("^^.init g = Graph", "a component ('.init')"),
+        ("n(x) :- ^^g.edge(x, _).", "a component ('g.edge')"),
+        (".output ^^g.edge", "a component ('g.edge')"),
+        ("^^#include \"more.dl\"", "the preprocessor ('#include')"),
+        ("  ^^# define N 3", "the preprocessor ('#define')"),
+        ("^^.include \"more.dl\"", "the preprocessor ('.include')"),
+        ("n(^^__LINE__).", "the preprocessor ('__LINE__')"),
+        (".decl f(a: ^^float)", "a float ('float')"),
+        ("n(^^1.5).", "a float ('1.5')"),
+        (".decl q(a: number, b: number) ^^eqrel", "an equivalence relation ('eqrel')"),
+        (".decl q(a: number) ^^choice-domain a", "choice ('choice-domain')"),
+        (".decl q(a: number) ^^btree_delete", "subsumption ('btree_delete')"),
+        ("n(x) ^^<= n(y) :- x < y.", "subsumption ('<=')"),
+        (".decl q(a: ^^number<>)", "a lattice ('number<>')"),
+        (".decl q = ^^debug_delta(n)", "a relation of changes ('debug_delta')"),
+        ("^^.limitsize n(n=3)", "a limit on a relation's size ('.limitsize')"),
+        (".input e(^^IO=sqlite)", "'IO=sqlite'"),
+        (".output e(^^IO=stdin)", "'IO=stdin'"),
+        (".pragma ^^\"provenance\" \"explain\"", "the pragma 'provenance'"),
+    ];
+    for (text, what) in cases {
+        refuses(&[(text, &format!("{what} is not supported"))]);
+    }
+}
+
+#[test]
+fn syntax() {
+    refuses(&[
+        ("n(1) ^^n(2).", "expected '.' or ':-', found 'n'"),
+        ("n(1), n(2)^^.", "expected ':-', found '.'"),
+        ("n(x) :- n(x) ^^n(x).", "expected '.', found 'n'"),
+        ("n(x) :- n(x), x^^, n(x).", "expected a comparison, found ','"),
+        ("n(x) :- (n(x) ; n(x)^^.", "expected ')', found '.'"),
+        ("^^.declare q()", "expected a rule, or a directive such as '.decl'"),
+        (".decl ^^count(a: number)", "expected a relation, found 'count'"),
+        ("n(^^9223372036854775808).", "'9223372036854775808' is not an integer of 64 bits"),
+        (r#"s(^^"\q")."#, r"there is no escape '\q'"),
+        ("s(^^\"a).", "this quote is never closed"),
+        ("^^/* n(1).", "this comment is never closed"),
+        ("@^^[doc n(1).", "this annotation is never closed"),
+        ("s(^^'a').", r"the character '\'' has no meaning here"),
+    ]);
+}
+
+#[test]
+fn declarations() {
+    refuses(&[
+        (".decl ^^n(a: number)", "the relation 'n' is declared twice"),
+        (".decl q(a: number, ^^a: number)", "the column 'a' is declared twice"),
+        (".decl q(a: ^^Node)", "the type 'Node' is not declared"),
+        (".type T .type ^^T <: number", "the type 'T' is declared twice"),
+        (".type q .decl ^^q()", "'q' names both a relation and a type"),
+        (".type ^^symbol <: number", "the type 'symbol' is built in"),
+        (".type ^^T <: T", "the type 'T' is defined by itself"),
+        (".type ^^T = number | symbol", "the union 'T' mixes 'symbol' and 'number'"),
+        (".type A .type B .type U = A | B .type ^^T <: U", "'T' is a subtype of the union 'U'"),
+    ]);
+}
+
+#[test]
+fn rules() {
+    refuses(&[
+        ("n(x) :- ^^m(x).", "the relation 'm' is not declared"),
+        ("^^e(1).", "'e' has 2 columns, but 1 here"),
+        ("n(^^x).", "the variable 'x' is not grounded"),
+        ("n(^^x) :- n(x) ; n(y).", "the variable 'x' is not grounded"),
+        ("n(x) :- n(x), !e(x, ^^y).", "the variable 'y' is not grounded"),
+        ("n(x) :- n(x), x < ^^y, y = z.", "the variable 'y' is not grounded"),
+        ("n(^^_) :- n(1).", "a head cannot hold '_'"),
+        ("n(x) :- n(x), x = ^^_.", "a comparison cannot hold '_'"),
+        ("n(x) :- e(x, _), !^^e(x, x). e(x, x) :- n(x).", "'e' is negated within the recursion of 'n'"),
+    ]);
+}
+
+#[test]
+fn types() {
+    refuses(&[
+        ("s(^^1).", "1 has the type 'number | unsigned', but the column 'a' of 's' has the type 'symbol'"),
+        ("n(^^\"1\").", "\"1\" has the type 'symbol', but the column 'a' of 'n' has the type 'number'"),
+        ("n(^^1u).", "1 has the type 'unsigned', but the column 'a' of 'n' has the type 'number'"),
+        (
+            ".decl u(a: unsigned) u(^^-1).",
+            "-1 has the type 'number', but the column 'a' of 'u' has the type 'unsigned'",
+        ),
+        ("n(x) :- n(x), !s(^^x).", "'x' has the type 'number', but the column 'a' of 's' has the type 'symbol'"),
+        ("n(x) :- n(x), s(y), ^^x < y.", "'x' has the type 'number', but is compared with 'y' of type 'symbol'"),
+        ("n(as(^^x, number)) :- s(x).", "'x' has the type 'symbol', but 'as' cannot convert it to 'number'"),
+        (
+            ".type T <: number .decl t(a: T) t(^^x) :- n(x).",
+            "'x' has the type 'number', but the column 'a' of 't' has the type 'T'",
+        ),
+        (
+            ".type A .type B .decl p(a: A, b: B) s(x) :- p(x, ^^x).",
+            "'x' has the type 'A', but the column 'b' of 'p' has the type 'B'",
+        ),
+    ]);
+}
+
+#[test]
+fn inlining() {
+    let below = ".decl below(a: number, b: number) inline below(a, b) :- a < b.";
+    refuses(&[
+        (&format!("{below} n(^^x) :- below(x, 3)."), "the variable 'x' is not grounded"),
+        (&format!("{below} .output ^^below"), "'below' is inlined, so it cannot be read or written"),
+        (".decl q(a: number) inline no_inline q(^^a) :- a < 3.", "the variable 'a' is not grounded"),
+        (".decl q(a: number) inline ^^q(a) :- q(a).", "'q' is inlined into itself"),
+        (
+            ".decl q(a: number) inline q(a) :- n(b), a < b. n(x) :- e(x, _), !^^q(x).",
+            "negating the inlined 'q', whose variable 'b' is its own, is not supported",
+        ),
+    ]);
+}
+
+#[test]
+fn directives() {
+    refuses(&[
+        (".output ^^m", "the relation 'm' is not declared"),
+        (".printsize e, ^^e", "'.printsize e' is given twice"),
+        (".input e(^^headers=yes)", "'headers' is true or false, not \"yes\""),
+        (".input e(^^delimiter=\"\")", "\"\" cannot separate fields"),
+        (
+            ".input e(^^columns=\"1:1\")",
+            "'columns' must list 2 different fields, counted from 0, with ':' between them",
+        ),
+        (".output e(^^filename=\"a/../../e\")", "\"a/../../e\" is not a path within the folder of results"),
+        (".output e(^^name=\"/e\")", "\"/e.csv\" is not a path within the folder of results"),
+        (".output e .output ^^s(filename=\"./e.csv\")", "this would overwrite the file of an earlier '.output e'"),
+    ]);
+}
+
+#[test]
+fn limits() {
+    let columns: String = (0..32).map(|column| format!("c{column}: number, ")).collect();
+    refuses(&[
+        (&format!(".decl wide({columns}^^last: number)"), "a relation may have 32 columns"),
+        (&format!("n(1) :- {}^^n(1).", "!".repeat(65)), "this is nested more than 64 deep"),
+        (
+            &format!("^^n(1) :- {}true.", "(n(1) ; n(2)), ".repeat(60)),
+            "the rules up to this one multiply out to more than 262144 literals",
+        ),
+    ]);
+}
+
+#[test]
+fn the_first_mistake_in_the_text_is_reported() {
+    refuses(&[("n(^^x). .output m  n(1) :- m(1).", "the variable 'x' is not grounded")]);
+}
+
+#[test]
+fn options_that_would_change_the_meaning_are_refused() {
+    let case = souffle(DECLARATIONS).options(|options| options.iterations = Some(1));
+    case.gives("test.dl:1:1: of the options that change a program's meaning, a Souffle program takes only --query");
+}
