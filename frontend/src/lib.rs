@@ -47,5 +47,5 @@ pub use options::{Options, Semiring};
 pub use program::{Input, Program};
 pub use source::Source;
 use source::Span;
-pub use types::element::name as type_name;
 pub use training::Training;
+pub use types::element::name as type_name;

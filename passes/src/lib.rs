@@ -11,6 +11,7 @@ mod convert;
 mod cost;
 mod fuse_joins;
 mod hlo;
+mod host_call;
 mod indices;
 mod kernels;
 mod naming;
@@ -26,5 +27,6 @@ mod settings;
 mod shard;
 mod simplify;
 
+pub use host_call::{call_host, host_call_site};
 pub use options::{Options, Target};
-pub use pipeline::{lower, register};
+pub use pipeline::{Step, add_pipeline, lower, register, steps};

@@ -5,7 +5,7 @@ use std::sync::Once;
 use itertools::Itertools;
 use melior::Context;
 use melior::ir::Module;
-use melior::pass::PassManager;
+use melior::pass::{OperationPassManager, PassManager};
 use tl_dialect::{Diagnostic, Diagnostics, Pass, Pipeline};
 
 use crate::options::{OPTIMIZE, Options, PACK_SIGNATURE, REMARKS, TARGET, parse_flag, parse_target};
@@ -45,21 +45,47 @@ static PIPELINE: Pipeline = Pipeline {
     options: &[TARGET, OPTIMIZE, PACK_SIGNATURE, REMARKS],
     expand: |values| {
         let (optimize, pack_signature) = (parse_flag(OPTIMIZE, values[1])?, parse_flag(PACK_SIGNATURE, values[2])?);
-        Ok(steps(
-            &Options { target: parse_target(values[0])?, optimize, pack_signature },
-            parse_flag(REMARKS, values[3])?,
-        ))
+        let options = Options { target: parse_target(values[0])?, optimize, pack_signature };
+        Ok(spelled(steps(&options), parse_flag(REMARKS, values[3])?))
     },
 };
 
-fn steps(options: &Options, remarks: bool) -> String {
+/// One pass of the pipeline with its options, for a caller that has work to do between two.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pass: &'static Pass,
+    target: Target,
+}
+
+impl Step {
+    /// The pass's flag.
+    pub fn name(self) -> &'static str {
+        self.pass.argument
+    }
+
+    /// Whether this is the pass that replaces the `tl` ops by StableHLO.
+    pub fn converts(self) -> bool {
+        std::ptr::eq(self.pass, &convert::PASS)
+    }
+
+    /// Runs the pass, and returns a remark on each choice that it made.
+    pub fn run(self, context: &Context, module: &mut Module) -> Result<Vec<Diagnostic>, Diagnostics> {
+        run([self].into_iter(), context, module)
+    }
+}
+
+/// The passes that [`lower`] runs, in order.
+pub fn steps(options: &Options) -> impl Iterator<Item = Step> {
     let runs = |when| match when {
         When::Always => true,
         When::Optimizing => options.optimize,
         When::Packing => options.pack_signature,
     };
-    let passes = STEPS.iter().filter(|&&(_, when)| runs(when));
-    passes.map(|(pass, _)| format!("{}{{target={} remarks={remarks}}}", pass.argument, options.target)).join(",")
+    STEPS.iter().filter(move |&&(_, when)| runs(when)).map(|&(pass, _)| Step { pass, target: options.target })
+}
+
+fn spelled(steps: impl Iterator<Item = Step>, remarks: bool) -> String {
+    steps.map(|Step { pass, target }| format!("{}{{target={target} remarks={remarks}}}", pass.argument)).join(",")
 }
 
 /// Adds each pass, and the pipeline `lower-tl-to-stablehlo`, to MLIR's global registry.
@@ -71,14 +97,30 @@ pub fn register() {
     });
 }
 
+/// Appends the whole lowering to a pass manager that runs on modules.
+pub fn add_pipeline(manager: OperationPassManager, options: &Options) {
+    register();
+    let Options { target, optimize, pack_signature } = options;
+    let options = format!("target={target} optimize={optimize} pack-signature={pack_signature}");
+    Pipeline::add_named(manager, PIPELINE.argument, &options).expect("the pipeline is registered, with these options");
+}
+
 /// Lowers the `tl` ops of a module to StableHLO, and returns a remark on each choice that was made.
 pub fn lower(context: &Context, module: &mut Module, options: &Options) -> Result<Vec<Diagnostic>, Diagnostics> {
+    run(steps(options), context, module)
+}
+
+fn run(
+    steps: impl Iterator<Item = Step>,
+    context: &Context,
+    module: &mut Module,
+) -> Result<Vec<Diagnostic>, Diagnostics> {
     register();
     tl_dialect::verify(context, module)?;
     let manager = PassManager::new(context);
     melior::utility::parse_pass_pipeline(
         manager.as_operation_pass_manager(),
-        &format!("any({})", steps(options, true)),
+        &format!("any({})", spelled(steps, true)),
     )
     .expect("the steps are registered passes");
     Diagnostics::capture(context, || manager.run(module).ok()).map(|((), remarks)| remarks)

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use half::slice::HalfFloatSliceExt;
+use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use half::{bf16, f16};
-use ndarray::{ArrayBase, Data, DataMut, Dimension, IxDyn};
+use ndarray::{ArrayBase, ArrayView, CowArray, Data, DataMut, Dimension, IxDyn};
 use num_complex::Complex;
 use tl_dialect::{Element, TensorType};
 
@@ -24,13 +24,16 @@ mod sealed {
     pub trait Bytes: Sized {
         fn bytes(cells: &[Self]) -> Cow<'_, [u8]>;
 
+        /// The cells that some bytes are, if they can be read in place.
+        fn cast(bytes: &[u8]) -> Option<&[Self]>;
+
         /// Sets the cells from the bytes that `write` fills in.
         fn fill(cells: &mut [Self], write: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()>;
     }
 }
 
 macro_rules! cell_types {
-    ($($rust:ty => $element:ident),* ; |$cells:ident, $write:ident| $bytes:expr, $fill:expr) => {$(
+    ($($rust:ty => $element:ident),* ; cast: $cast:expr, |$cells:ident, $write:ident| $bytes:expr, $fill:expr) => {$(
         impl CellType for $rust {
             const ELEMENT: Element = Element::$element;
         }
@@ -38,6 +41,10 @@ macro_rules! cell_types {
         impl sealed::Bytes for $rust {
             fn bytes($cells: &[Self]) -> Cow<'_, [u8]> {
                 $bytes
+            }
+
+            fn cast(bytes: &[u8]) -> Option<&[Self]> {
+                $cast(bytes)
             }
 
             fn fill($cells: &mut [Self], $write: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()> {
@@ -49,22 +56,26 @@ macro_rules! cell_types {
 
 cell_types! {
     i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32, u64 => U64, f32 => F32, f64 => F64;
+    cast: |bytes| bytemuck::try_cast_slice(bytes).ok(),
     |cells, write| bytemuck::cast_slice(cells).into(), write(bytemuck::cast_slice_mut(cells))
 }
 
 cell_types! {
     f16 => F16, bf16 => BF16;
+    cast: |bytes| bytemuck::try_cast_slice::<_, u16>(bytes).ok().map(HalfBitsSliceExt::reinterpret_cast),
     |cells, write| bytemuck::cast_slice(cells.reinterpret_cast()).into(),
     write(bytemuck::cast_slice_mut(cells.reinterpret_cast_mut()))
 }
 
 cell_types! {
     bool => Bool;
+    cast: |bytes| bytemuck::checked::try_cast_slice(bytes).ok(),
     |cells, write| bytemuck::cast_slice(cells).into(), fill_from_parts(cells, write, |[byte]: [u8; 1]| byte != 0)
 }
 
 cell_types! {
     Complex<f32> => Complex64, Complex<f64> => Complex128;
+    cast: |_| None,
     |cells, write| cells.iter().flat_map(|cell| [cell.re.to_ne_bytes(), cell.im.to_ne_bytes()]).flatten().collect(),
     fill_from_parts(cells, write, |[re, im]| Self { re, im })
 }
@@ -91,11 +102,29 @@ pub(crate) fn row_major<T: CellType, S: Data<Elem = T>, D: Dimension>(
     (TensorType::new(array.shape(), T::ELEMENT), bytes)
 }
 
+/// The shape of an array of `T` that can hold a tensor of this type.
+fn shape<T: CellType, D: Dimension>(ty: &TensorType) -> Result<D> {
+    let shape = D::from_dimension(&IxDyn(&ty.shape)).filter(|_| ty.element == T::ELEMENT);
+    shape.ok_or_else(|| Error::Conversion { from: ty.clone(), element: T::ELEMENT, rank: D::NDIM.unwrap_or(ty.rank()) })
+}
+
 /// An array to hold a tensor of this type.
 pub(crate) fn blank<T: CellType, D: Dimension>(ty: &TensorType) -> Result<ndarray::Array<T, D>> {
-    let shape = D::from_dimension(&IxDyn(&ty.shape)).filter(|_| ty.element == T::ELEMENT);
-    let refusal = || Error::Conversion { from: ty.clone(), element: T::ELEMENT, rank: D::NDIM.unwrap_or(ty.rank()) };
-    shape.map(|shape| ndarray::Array::from_elem(shape, T::default())).ok_or_else(refusal)
+    Ok(ndarray::Array::from_elem(shape::<T, D>(ty)?, T::default()))
+}
+
+/// All the row-major bytes of a tensor as an array, which borrows them if it can.
+pub(crate) fn view<'a, T: CellType, D: Dimension>(ty: &TensorType, bytes: &'a [u8]) -> Result<CowArray<'a, T, D>> {
+    let shape = shape::<T, D>(ty)?;
+    if let Some(view) = T::cast(bytes).and_then(|cells| ArrayView::from_shape(shape, cells).ok()) {
+        return Ok(view.into());
+    }
+    let mut array = blank(ty)?;
+    fill(&mut array, ty, |cells| {
+        cells.copy_from_slice(bytes);
+        Ok(())
+    })?;
+    Ok(array.into())
 }
 
 /// Sets an array from the row-major bytes of a tensor of the type `ty`, which `write` fills in.
@@ -124,12 +153,7 @@ impl Array {
     ///
     /// [`Error::Conversion`] if the cells are no `T`, or the rank is not that of `D`.
     pub fn to_ndarray<T: CellType, D: Dimension>(&self) -> Result<ndarray::Array<T, D>> {
-        let mut array = blank(self.ty())?;
-        fill(&mut array, self.ty(), |bytes| {
-            bytes.copy_from_slice(&self.bytes_if(false));
-            Ok(())
-        })?;
-        Ok(array)
+        Ok(view(self.ty(), &self.bytes_if(false))?.into_owned())
     }
 }
 

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use tl_dialect::{Diagnostic, Diagnostics, Element, Place, TensorType};
 
+use crate::check::Finding;
+use crate::extension::Failure;
+
 /// The result of a call into this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -65,6 +68,35 @@ pub enum Error {
         /// The array's number of axes.
         rank: usize,
     },
+    /// A module that requires what it was not given, such as a handler. Nothing was compiled.
+    #[error("{}", .0.iter().join("\n"))]
+    NotReady(Vec<Finding>),
+    /// A name that can have no handler, or no other.
+    #[error("cannot bind a handler to '{op}': {reason}")]
+    CannotBind {
+        /// The name.
+        op: String,
+        /// Why not.
+        reason: &'static str,
+    },
+    /// A handler returned an error, panicked, or left a result unset.
+    #[error("{}", located(.place.as_ref(), &format!("the handler of '{}' failed: {}", .op, .source)))]
+    Handler {
+        /// The name of its op.
+        op: String,
+        /// Where that op is written.
+        place: Option<Place>,
+        /// The handler's own error, which can be downcast.
+        source: Failure,
+    },
+    /// A user's pass returned an error, panicked, or left a malformed module.
+    #[error("the pass '{name}' failed: {source}")]
+    Pass {
+        /// The name under which it was added.
+        name: String,
+        /// The pass's own error, which can be downcast.
+        source: Failure,
+    },
     /// More memory would be needed than the limit allows. None of it was allocated.
     #[error("{0}")]
     TooLarge(String),
@@ -99,6 +131,9 @@ impl Error {
                 let message = |error: &Diagnostic| located(error.place.as_ref(), &error.message);
                 errors.iter().map(|error| format!("error: {}\n", printable(&message(error)))).collect()
             }
+            Self::NotReady(findings) => {
+                findings.iter().map(|finding| format!("error: {}\n", printable(&finding.to_string()))).collect()
+            }
             // A plugin's messages have several lines.
             Self::Runtime(error) => format!("error: {}\n", error.to_string().lines().map(printable).join("\n  ")),
             other => format!("error: {}\n", printable(&other.to_string())),
@@ -130,6 +165,7 @@ pub fn printable(text: &str) -> String {
 pub(crate) fn located(place: Option<&Place>, message: &str) -> String {
     match place {
         Some(Place { file, line: 0, .. }) => format!("{file}: {message}"),
+        Some(Place { file, line, column: 0 }) => format!("{file}:{line}: {message}"),
         Some(Place { file, line, column }) => format!("{file}:{line}:{column}: {message}"),
         None => message.into(),
     }

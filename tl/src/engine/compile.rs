@@ -6,12 +6,15 @@ use tl_dialect::{Flag, Function, Side, Signature};
 use tl_runtime::{CacheUse, Client};
 
 use super::executable::Code;
+use super::lower;
+use crate::extension::{Sites, Stage};
 use crate::memory::{self, Budget, Tensor};
 use crate::{CompileOptions, Engine, Executable, Result, ports};
 
 impl Engine {
     /// Makes the function `main` of a verified module ready to run, unless it would not fit in memory.
     pub fn compile(&self, context: &Context, mut module: Module, options: &CompileOptions) -> Result<Executable> {
+        let mut passes = options.extensions.run_stage(Stage::Written, context, &mut module)?;
         let signature = Signature::of(&module)?;
         let donated = options.donated.iter().map(|name| ports::position(ports::arguments(&signature), "input", name));
         let donated = donated.collect::<Result<Vec<_>>>()?;
@@ -20,12 +23,19 @@ impl Engine {
         let admit = |module: &Module, bytes| budget.admit_run(bytes, module, largest.as_ref());
         let Some(client) = &self.client else {
             admit(&module, memory::interpreted_bytes(&module, &signature))?;
-            return Ok(Executable::new(signature, Code::Interpreted { bytecode: tl_dialect::to_bytecode(&module) }));
+            let sites = Sites::bind(&mut module, &options.extensions)?;
+            sites.serve(|server| Ok(tl_interpreter::admit(&module, Some(server))?))?;
+            let code = Code::Interpreted { bytecode: tl_dialect::to_bytecode(&module) };
+            return Ok(Executable::new(signature, code, sites, passes));
         };
         let ports = signature.arguments.iter().chain(&signature.results);
         admit(&module, ports.map(|port| memory::stored_bytes(&port.ty)).sum())?;
 
-        self.lower(context, &mut module, options)?;
+        let (reports, sites) = lower(context, &mut module, options, options.target.map_or_else(|| self.target(), Ok)?)?;
+        passes.extend(reports);
+        if !sites.is_empty() {
+            client.enable_host_calls().or_else(|error| sites.refuse(&error.to_string()))?;
+        }
         memory::admit_addresses(&module)?;
         let main = Function::main(&module).map_err(tl_dialect::Diagnostics::from)?;
         for position in donated {
@@ -40,16 +50,7 @@ impl Engine {
         // Not every plugin can tell.
         let bytes = compiled.memory_use().ok().map(|planned| planned.total());
         admit(&module, bytes.unwrap_or(0) as f64)?;
-        Ok(Executable::new(
-            Signature::of(&module)?,
-            Code::Compiled { client: client.clone(), compiled, bytes, cache_use },
-        ))
-    }
-
-    fn lower(&self, context: &Context, module: &mut Module, options: &CompileOptions) -> Result<()> {
-        let CompileOptions { target, optimize, pack_signature, .. } = *options;
-        let target = target.map_or_else(|| self.target(), Ok)?;
-        tl_passes::lower(context, module, &tl_passes::Options { target, optimize, pack_signature })?;
-        Ok(())
+        let code = Code::Compiled { client: client.clone(), compiled, bytes, cache_use };
+        Ok(Executable::new(Signature::of(&module)?, code, sites, passes))
     }
 }

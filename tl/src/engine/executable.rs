@@ -9,6 +9,7 @@ use super::argument::Placed;
 use super::device_array::DeviceArray;
 use crate::array::Storage;
 use crate::error::counted;
+use crate::extension::{PassReport, Server, Sites};
 use crate::{Argument, Array, Call, Error, Outputs, Result, ports};
 
 /// A program that is ready for its inputs. It needs no MLIR context, and any number of threads may run it at once.
@@ -17,6 +18,8 @@ pub struct Executable {
     inputs: Vec<(String, TensorType)>,
     outputs: Vec<(String, TensorType)>,
     code: Code,
+    sites: Sites,
+    passes: Vec<PassReport>,
 }
 
 pub(super) enum Code {
@@ -33,9 +36,9 @@ pub(super) enum Code {
 }
 
 impl Executable {
-    pub(super) fn new(signature: Signature, code: Code) -> Self {
+    pub(super) fn new(signature: Signature, code: Code, sites: Sites, passes: Vec<PassReport>) -> Self {
         let (inputs, outputs) = (ports::arguments(&signature).collect(), ports::results(&signature).collect());
-        Self { signature, inputs, outputs, code }
+        Self { signature, inputs, outputs, code, sites, passes }
     }
 
     /// The name and the type of each input, in order.
@@ -64,6 +67,11 @@ impl Executable {
         }
     }
 
+    /// What each pass did, in order. There are reports only if [a pass was added](crate::extension::Extensions::add_pass).
+    pub fn passes(&self) -> &[PassReport] {
+        &self.passes
+    }
+
     /// Moves one input to where the program runs, for any number of runs.
     pub fn upload<'a>(&self, name: &str, value: impl Into<Argument<'a>>) -> Result<DeviceArray> {
         self.upload_at(self.position(name)?, value.into())
@@ -83,18 +91,19 @@ impl Executable {
     ///
     /// # Errors
     ///
-    /// [`Error::Check`] if a check fails, as when a recursion does not settle.
+    /// [`Error::Check`] if a check fails, as when a recursion does not settle, and [`Error::Handler`] if a
+    /// handler does.
     pub fn run<'a>(&self, values: impl IntoIterator<Item: Into<Argument<'a>>>) -> Result<Outputs> {
         let placed = self.one_for_each_input(values)?.map(|(position, value)| self.place(position, value));
         let placed = placed.collect::<Result<Vec<_>>>()?;
         let ports = self.signature.results.iter();
         let results = match &self.code {
             Code::Compiled { compiled, .. } => {
-                let buffers = compiled.execute_donating(placed.into_iter().flat_map(Placed::into_buffer).collect())?;
+                let buffers = self.execute(compiled, placed)?;
                 ports.zip(buffers).map(|(port, buffer)| DeviceArray::on_device(port, buffer)).collect()
             }
             Code::Interpreted { bytecode } => {
-                let literals = self.interpret(bytecode, &placed)?;
+                let literals = self.sites.serve(|server| self.interpret(bytecode, &placed, server))?;
                 let array = |(port, cells): (_, Literal)| Array::at_port(port, Storage::Bytes(cells.to_bytes()));
                 ports.zip(literals).map(array).map(DeviceArray::on_host).collect()
             }
@@ -137,7 +146,17 @@ impl Executable {
         value.place(&self.signature.arguments[position], client)
     }
 
-    fn interpret(&self, bytecode: &[u8], placed: &[Placed]) -> Result<Vec<Literal>> {
+    fn execute(&self, compiled: &tl_runtime::Executable, placed: Vec<Placed>) -> Result<Vec<tl_runtime::Buffer>> {
+        let buffers = placed.into_iter().flat_map(Placed::into_buffer).collect();
+        if self.sites.is_empty() {
+            return Ok(compiled.execute_donating(buffers)?);
+        }
+        self.sites.serve(|server| {
+            Ok(compiled.execute_with_host(buffers, &|site, operands, results| server.call(site, operands, results))?)
+        })
+    }
+
+    fn interpret(&self, bytecode: &[u8], placed: &[Placed], server: &Server) -> Result<Vec<Literal>> {
         let mut literals = Vec::new();
         for (port, array) in self.signature.arguments.iter().zip(placed) {
             let bytes = array.to_array()?.bytes_if(port.packed.is_some()).into_owned();
@@ -145,7 +164,7 @@ impl Executable {
         }
         let context = tl_dialect::context();
         let module = tl_dialect::parse(&context, bytecode, "")?;
-        Ok(tl_interpreter::run(&module, &literals)?)
+        Ok(tl_interpreter::run_with(&module, &literals, Some(server))?)
     }
 }
 

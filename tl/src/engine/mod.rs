@@ -5,6 +5,7 @@ mod call;
 mod compile;
 mod device_array;
 mod executable;
+mod lower;
 mod options;
 mod outputs;
 
@@ -20,6 +21,7 @@ pub use argument::Argument;
 pub use call::Call;
 pub use device_array::DeviceArray;
 pub use executable::Executable;
+pub(crate) use lower::lower;
 pub use options::CompileOptions;
 pub use outputs::Outputs;
 

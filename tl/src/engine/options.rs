@@ -1,8 +1,10 @@
 //! What the caller may choose about a compilation.
 
+use crate::extension::Extensions;
 use crate::{Cache, Target};
 
-/// How a module is made ready to run. The interpreter runs it as it is, and heeds only the limit.
+/// How a module is made ready to run. The interpreter runs it as it is, and heeds only the limit and the
+/// extensions.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CompileOptions {
@@ -21,6 +23,8 @@ pub struct CompileOptions {
     pub donated: Vec<String>,
     /// Where compiled programs are kept for later processes, such as [`Cache::of_user`]. By default, nowhere.
     pub cache: Option<Cache>,
+    /// Handlers for extension ops, and passes of your own.
+    pub extensions: Extensions,
 }
 
 impl Default for CompileOptions {
@@ -32,6 +36,7 @@ impl Default for CompileOptions {
             memory_limit: None,
             donated: Vec::new(),
             cache: None,
+            extensions: Extensions::default(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The `tl` command, run as a user runs it.
 
 mod cache;
+mod check;
 mod explain;
 mod files;
 mod mistakes;

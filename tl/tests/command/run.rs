@@ -103,12 +103,12 @@ fn stats_time_each_run() {
 fn check_and_compile_need_no_plugin() {
     let folder = Folder::new().with("p.tl", CLOSURE).with("Edge.tsv", chain(2));
     let without_plugin = |arguments| crate::Ran::of(folder.command(arguments).env("TL_PJRT_PLUGIN", "none.so"));
-    assert_eq!(without_plugin("check p.tl -F .").quiet(), "");
+    assert!(without_plugin("check p.tl -F .").quiet().ends_with("ready: yes\n"));
     assert!(without_plugin("compile p.tl -F .").quiet().contains("stablehlo."));
     assert_eq!(without_plugin("run p.tl -F . --count --engine interpreter").quiet(), "Path\t3\n");
     let unsized_check = without_plugin("check p.tl");
     assert_eq!(unsized_check.status, Some(0));
-    assert_snapshot!(unsized_check.stderr, @"note: no inputs are given, so sizes are not checked");
+    assert_snapshot!(unsized_check.stderr, @"warning: no inputs are given, so sizes are not checked [sizes-not-checked]");
 }
 
 #[test]

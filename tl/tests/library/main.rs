@@ -1,5 +1,6 @@
 //! The library, as a Rust program uses it.
 
+mod extensions;
 mod serving;
 
 use tl::{CompileOptions, Engine, Executable};

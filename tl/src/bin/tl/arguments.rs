@@ -32,8 +32,8 @@ pub enum Command {
     Compile(Compile),
     /// Show how each statement would be computed, and why
     Explain(Explain),
-    /// Find the mistakes in a program, and in its inputs if any are given, without running it
-    Check(Common),
+    /// Say what a program requires and whether it is ready, without running it
+    Check(Check),
     /// Install or list the PJRT plugins that run programs
     #[command(subcommand)]
     Plugin(PluginCommand),
@@ -85,6 +85,15 @@ pub struct Explain {
     /// Draw the tensors and their plans as a Graphviz graph
     #[arg(long)]
     pub dot: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Print the verdict as JSON
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub common: Common,
 }

@@ -1,4 +1,4 @@
-//! `tl compile` and `tl check`, which run nothing.
+//! `tl compile`.
 
 use std::io::Write;
 
@@ -7,7 +7,7 @@ use melior::ir::Module;
 use tl::{Error, Inputs, Program, Result, Target};
 use tl_dialect::Diagnostic;
 
-use crate::arguments::{Common, Compile, Emit, Machine};
+use crate::arguments::{Compile, Emit, Machine};
 
 pub fn compile(Compile { common, emit, output }: &Compile) -> Result<()> {
     let context = tl_dialect::context();
@@ -22,21 +22,6 @@ pub fn compile(Compile { common, emit, output }: &Compile) -> Result<()> {
         Some(file) => job.results.save_beside(file, text.as_bytes()),
         None => crate::print(|out| out.write_all(text.as_bytes()).map_err(Error::Print)),
     }
-}
-
-pub fn check(common: &Common) -> Result<()> {
-    let context = tl_dialect::context();
-    let program = Program::read(&context, &common.program, &common.meaning.options())?;
-    let has_inputs = common.inputs.fact_dir.is_some() || !common.inputs.input.is_empty();
-    if program.needs_inputs() && !has_inputs {
-        crate::tell("note: no inputs are given, so sizes are not checked\n");
-        return Ok(());
-    }
-    let mut job = crate::bind(program, &common.inputs())?;
-    if has_inputs {
-        job.arguments.read()?;
-    }
-    lower(&context, &mut job.module, &common.machine, true).map(drop)
 }
 
 /// Lowers without a device, unless a plugin is named, whose device then chooses the cost model.

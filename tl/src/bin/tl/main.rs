@@ -1,6 +1,7 @@
 //! The `tl` command. Results go to standard output, and all else to standard error.
 
 mod arguments;
+mod check;
 mod compile;
 mod explain;
 mod graph;
@@ -22,7 +23,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Compile(arguments) => compile::compile(&arguments),
         Command::Explain(arguments) => explain::explain(&arguments),
-        Command::Check(arguments) => compile::check(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
         Command::Plugin(command) => plugin::plugin(&command),
     };
     match outcome {

@@ -1,0 +1,36 @@
+//! From `tl` ops to a module that holds nothing but what a plugin takes.
+
+use melior::Context;
+use melior::ir::Module;
+use tl_dialect::{Mesh, Op, Place};
+
+use crate::check::{Code, Finding};
+use crate::extension::{PassReport, Sites};
+use crate::{CompileOptions, Error, Result, Target};
+
+/// Runs the pipeline with the user's later passes, and binds the extension ops. It needs no device.
+pub(crate) fn lower(
+    context: &Context,
+    module: &mut Module,
+    options: &CompileOptions,
+    target: Target,
+) -> Result<(Vec<PassReport>, Sites)> {
+    let CompileOptions { optimize, pack_signature, ref extensions, .. } = *options;
+    let is_split = Mesh::of(Op::of_module(module)).is_some_and(|mesh| mesh.devices() > 1);
+    let reports = extensions.lower(context, module, &tl_passes::Options { target, optimize, pack_signature })?;
+    let sites = Sites::bind(module, extensions)?;
+    if is_split {
+        sites.refuse("the program is split over several devices")?;
+    }
+    let strangers = Op::of_module(module).descendants().into_iter().filter(|op| !is_for_plugins(op.name()));
+    let refusal = |op: Op| {
+        Finding::error(Code::UnsupportedOp, Place::of(op.location()), format!("a plugin cannot run '{}'", op.name()))
+    };
+    let findings: Vec<_> = strangers.map(refusal).collect();
+    if findings.is_empty() { Ok((reports, sites)) } else { Err(Error::NotReady(findings)) }
+}
+
+fn is_for_plugins(op: &str) -> bool {
+    matches!(op, "func.func" | "func.call" | "func.return" | "arith.constant")
+        || matches!(op.split_once('.'), Some(("stablehlo" | "sdy" | "chlo" | "mhlo", _)))
+}
