@@ -136,6 +136,36 @@ def TL_WhenOp : TL_Op<"when", [RecursiveMemoryEffects]> {
   }];
 }
 
+def TL_MatchOp : TL_Op<"match", [RecursiveMemoryEffects]> {
+  let summary = "Adds up a body over the pairs of rows that have one key";
+  let description = [{
+    A position `i` of `left` and a position `j` of `right` match if they hold the same key, and
+    that is from 0 up to `bound`. The matches are put in batches, in no stated way. The body takes
+    the `i` and the `j` of a batch as two columns, with -1 in the rows that are left over. The result
+    is the sum, in the algebra, of what it yields for each batch. A batch may be empty.
+
+    ```mlir
+    %paths = tl.match counting %heads, %tails below 4 : tensor<9xi32>, tensor<9xi32> -> tensor<9xi32> {
+    ^bb0(%first: tensor<16x1xi32>, %second: tensor<16x1xi32>):
+      %ones = tl.one counting : tensor<16xi32>
+      %counts = tl.scatter counting %ones at %first : tensor<16xi32>, tensor<16x1xi32> -> tensor<9xi32>
+      tl.yield %counts : tensor<9xi32>
+    }
+    ```
+
+    - `match_c1`: `left` and `right` are vectors of `i32`, and `bound` is less than 2^31 - 1.
+    - `match_c2`: the body takes two columns of `i32` of one length, from 1 to 65,536, and ends in a
+      `tl.yield` of the result's type.
+  }];
+  let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$left, AnyRankedTensor:$right, TL_Count:$bound);
+  let results = (outs AnyRankedTensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    custom<Algebra>($algebra) $left `,` $right `below` $bound `:` type($left) `,` type($right) `->` type($result)
+    attr-dict-with-keyword $body
+  }];
+}
+
 def TL_GatherOp : TL_Op<"gather", [Pure]> {
   let summary = "The rows of a tensor at some coordinates";
   let description = [{

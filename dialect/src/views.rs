@@ -155,6 +155,13 @@ impl<'c> FixpointOp<'c> {
     }
 }
 
+impl MatchOp<'_> {
+    /// The number of matches that the body takes at a time.
+    pub fn batch(self) -> usize {
+        self.body().arguments()[0].shape()[0]
+    }
+}
+
 impl<'c> ScanOp<'c> {
     /// The results that have a row for each step.
     pub fn rows(self) -> Vec<Value<'c>> {

@@ -36,7 +36,9 @@ pub fn admit<'c>(main: Function<'c>, foreign: Option<&dyn Foreign>) -> Result<()
         budget.spend(owner, block.arguments())?;
         for op in block.ops() {
             match (OpKind::of(op), op.name()) {
-                (Some(OpKind::Fixpoint(_) | OpKind::Scan(_) | OpKind::When(_)), _) => pending.push((op, op.block(0))),
+                (Some(OpKind::Fixpoint(_) | OpKind::Scan(_) | OpKind::When(_) | OpKind::Match(_)), _) => {
+                    pending.push((op, op.block(0)))
+                }
                 (Some(OpKind::Gradient(_)), _) => {
                     return Err(Refusal::new(op, "the interpreter runs a gradient only after --tl-differentiate"));
                 }

@@ -1,12 +1,12 @@
-//! `tl.scan` and `tl.propagate`.
+//! `tl.scan`, `tl.match` and `tl.propagate`.
 
 use std::rc::Rc;
 
 use itertools::Itertools;
-use tl_dialect::{PropagateOp, Scalar, ScanOp, TensorType};
+use tl_dialect::{MatchOp, PropagateOp, Scalar, ScanOp, TensorType};
 
 use crate::algebra::Operations;
-use crate::number::same;
+use crate::number::{integer, same};
 use crate::tensor::{Tensor, inside};
 
 type Tensors = Vec<Rc<Tensor>>;
@@ -35,6 +35,27 @@ fn row(tensor: &Tensor, number: usize) -> Tensor {
     let ty = TensorType::new(&tensor.ty().shape[1..], tensor.ty().element);
     let cells = &tensor.cells()[number * ty.cells()..][..ty.cells()];
     Tensor::new(ty, cells.iter().copied())
+}
+
+pub fn matches<E>(
+    op: MatchOp,
+    keys: Tensors,
+    mut body: impl FnMut(Tensors) -> Result<Tensors, E>,
+) -> Result<Tensors, E> {
+    let numbered = |side: usize| keys[side].cells().iter().map(|&key| integer(key)).zip(0_i64..);
+    let holders = numbered(1).filter(|(key, _)| (0..op.bound() as i128).contains(key)).into_group_map();
+    let pairs = numbered(0).flat_map(|(key, i)| holders.get(&key).into_iter().flatten().map(move |&j| [i, j]));
+    let (ty, column) = (op.result().ty(), op.body().arguments()[0].ty());
+    let algebra = Operations::new(op.algebra(), ty.element);
+    let mut sum = vec![algebra.zero; ty.cells()];
+    for batch in &pairs.chunks(op.batch()) {
+        let batch = batch.pad_using(op.batch(), |_| [-1, -1]).collect_vec();
+        let side =
+            |side: usize| Rc::new(Tensor::new(column.clone(), batch.iter().map(|pair| Scalar::from(pair[side]))));
+        let term = body(vec![side(0), side(1)])?.swap_remove(0);
+        sum.iter_mut().zip(term.cells()).for_each(|(sum, &cell)| *sum = algebra.add(*sum, cell));
+    }
+    Ok(vec![Rc::new(Tensor::new(ty, sum))])
 }
 
 /// Sweeps over every edge, as the fixpoint would.

@@ -40,6 +40,9 @@ impl<'c, 'f> Machine<'c, 'f> {
                 Some(OpKind::Scan(own)) => {
                     loops::scan(own, self.all(op.operands()), |rows| self.run(own.body(), rows))?
                 }
+                Some(OpKind::Match(own)) => {
+                    loops::matches(own, self.all(op.operands()), |pairs| self.run(own.body(), pairs))?
+                }
                 Some(OpKind::When(own)) if self.tensors[&own.condition()].cells() == [true.into()] => {
                     self.run(own.body(), vec![])?
                 }
@@ -130,7 +133,9 @@ impl<'c, 'f> Machine<'c, 'f> {
             Concat(op) => shape::concat(&inputs(), op.axis(), ty()),
             Pack(_) => shape::pack(input(0), ty()),
             Unpack(_) => shape::unpack(input(0), ty()),
-            Fixpoint(_) | Scan(_) | Gradient(_) | Yield(_) | Semiring(_) | Reducer(_) => return Ok(Vec::new()),
+            Fixpoint(_) | Scan(_) | Match(_) | Gradient(_) | Yield(_) | Semiring(_) | Reducer(_) => {
+                return Ok(Vec::new());
+            }
         }])
     }
 

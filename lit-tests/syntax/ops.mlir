@@ -100,6 +100,13 @@ module attributes {tl.version = 1 : i64} {
     }
     return
   }
+  func.func @matches(%arg0: tensor<9xi32>, %arg1: tensor<2xf32>) {
+    %0 = tl.match max %arg0, %arg0 below 4 : tensor<9xi32>, tensor<9xi32> -> tensor<2xf32> {
+    ^bb0(%arg2: tensor<8x1xi32>, %arg3: tensor<8x1xi32>):
+      tl.yield %arg1 : tensor<2xf32>
+    }
+    return
+  }
   func.func @gradients(%arg0: tensor<3xf32>, %arg1: tensor<f32>) {
     %0:5 = tl.gradient by %arg0, %arg1 seeded %arg1 : tensor<3xf32>, tensor<f32>, tensor<f32> -> tensor<f32>, tensor<3xf32>, tensor<3xf32>, tensor<f32>, tensor<i1> {
     ^bb0(%arg2: tensor<3xf32>, %arg3: tensor<f32>):

@@ -93,3 +93,23 @@ func.func @when_c2(%flag: tensor<i1>) {
   }
   return
 }
+
+// -----
+func.func @match_c1(%keys: tensor<4xi64>) {
+  // expected-error @+1 {{needs two vectors of i32, and a bound below 2147483647 (match_c1)}}
+  %0 = tl.match real %keys, %keys below 4 : tensor<4xi64>, tensor<4xi64> -> tensor<4xi64> {
+  ^bb0(%i: tensor<8x1xi32>, %j: tensor<8x1xi32>):
+    tl.yield %keys : tensor<4xi64>
+  }
+  return
+}
+
+// -----
+func.func @match_c2(%keys: tensor<4xi32>) {
+  // expected-error @+1 {{needs a body that takes two columns of 1 to 65536 i32 and yields tensor<4xi32> (match_c2)}}
+  %0 = tl.match real %keys, %keys below 4 : tensor<4xi32>, tensor<4xi32> -> tensor<4xi32> {
+  ^bb0(%i: tensor<8x1xi32>, %j: tensor<9x1xi32>):
+    tl.yield %keys : tensor<4xi32>
+  }
+  return
+}

@@ -52,6 +52,16 @@ impl Prices {
         2.0 * self.gather(rows, width)
     }
 
+    /// Sorting rows, or searching for them among sorted ones.
+    pub fn search(self, rows: f64) -> f64 {
+        16.0 * self.gather(rows, 0.0)
+    }
+
+    /// Finding the pairs of rows that have one key, and fetching their coordinates.
+    pub fn pair_up(self, pairs: f64) -> f64 {
+        16.0 * self.gather(pairs, 0.0)
+    }
+
     /// Starting a kernel.
     fn launch(self) -> f64 {
         if self.target == Target::Cpu { 20.0 } else { 5000.0 }

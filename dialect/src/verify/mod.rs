@@ -53,6 +53,7 @@ pub fn operation(op: Op) -> Check {
         Closure => algebraic::closure,
         Propagate => algebraic::propagate,
         When => regions::when,
+        Match => regions::matches,
         Scan => regions::scan,
         Nonlinearity => cellwise::nonlinearity,
         Not => cellwise::not,

@@ -106,6 +106,24 @@ pub fn when(op: WhenOp) -> Check {
     Ok(())
 }
 
+pub fn matches(op: MatchOp) -> Check {
+    const MAX_BATCH: usize = 1 << 16;
+    let result = op.result();
+    defined_over(op.algebra(), result.element())?;
+    let are_keys = [op.left(), op.right()].iter().all(|keys| keys.ty().rank() == 1 && keys.element() == Element::I32);
+    require!(are_keys && op.bound() < MAX_AXIS, "match_c1", "needs two vectors of i32, and a bound below {MAX_AXIS}");
+    let column = op.body().arguments().first().and_then(|first| TensorType::from_mlir(first.mlir_type()));
+    let rows = column.and_then(|column| column.shape.first().copied()).filter(|rows| (1..=MAX_BATCH).contains(rows));
+    let column = rows.map(|rows| TensorType::new([rows, 1], Element::I32).to_mlir(op.op().interner()));
+    require!(
+        column.is_some_and(|column| has_type(op.body(), &[column; 2], &types(&[result]))),
+        "match_c2",
+        "needs a body that takes two columns of 1 to {MAX_BATCH} i32 and yields {}",
+        result.ty()
+    );
+    Ok(())
+}
+
 fn scalar_regions(op: Op) -> Check {
     for block in op.blocks() {
         let ops = block.ops();

@@ -81,6 +81,7 @@ impl<'c> Lowering<'c> {
             OpKind::Fixpoint(_)
             | OpKind::Scan(_)
             | OpKind::When(_)
+            | OpKind::Match(_)
             | OpKind::Gradient(_)
             | OpKind::Yield(_)
             | OpKind::Semiring(_)

@@ -3,6 +3,7 @@
 use tl_dialect::*;
 
 use super::Lowering;
+use super::hoisting::ahead_of;
 use crate::hlo::Hlo;
 use crate::kernels::{Ring, lookup};
 
@@ -16,11 +17,11 @@ impl<'c> Lowering<'c> {
     pub(super) fn look_up(&self, gather: GatherOp<'c>, tuples: TuplesOp<'c>) {
         let (hlo, ring) = (Hlo(Builder::before(gather.op())), Ring::of(tuples.algebra(), tuples.result()));
         let [coordinates, queries] = [tuples.coordinates(), gather.coordinates()].map(|rows| self.dense(rows));
+        let ahead = ahead_of(gather.op(), &[coordinates]);
+        let table = lookup::Table::new(ahead, coordinates, &tuples.result().shape(), tuples.sorted());
         let values =
-            tuples.values().map_or_else(|| ring.ones(hlo, &coordinates.shape()[..1]), |values| self.dense(values));
-        self.set_dense(
-            gather.result(),
-            lookup::cells(hlo, ring, [coordinates, values, queries], &tuples.result().shape()),
-        );
+            tuples.values().map_or_else(|| ring.ones(ahead, &coordinates.shape()[..1]), |values| self.dense(values));
+        let values = table.arrange(ahead_of(gather.op(), &[coordinates, values]), ring, values);
+        self.set_dense(gather.result(), table.look_up(hlo, ring, values, queries));
     }
 }

@@ -7,7 +7,9 @@ mod closure;
 mod contract;
 mod dense;
 mod fixpoint;
+mod hoisting;
 mod lookup;
+mod matches;
 mod packed;
 mod scan;
 mod sparse_product;
@@ -39,6 +41,7 @@ impl<'c> Lowering<'c> {
                 None => op.blocks().into_iter().for_each(|inner| self.block(inner)),
                 Some(OpKind::Fixpoint(fixpoint)) => self.fixpoint(fixpoint),
                 Some(OpKind::When(when)) => self.when(when),
+                Some(OpKind::Match(matches)) => self.matches(matches),
                 Some(OpKind::Scan(scan)) => self.scan(scan),
                 Some(_) if op.results().is_empty() || is_deferred(op) || SparseProduct::absorbs(op, self.target) => {}
                 Some(OpKind::Scatter(scatter)) if let Some(whole) = SparseProduct::of(scatter, self.target) => {

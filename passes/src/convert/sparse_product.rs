@@ -3,6 +3,7 @@
 use tl_dialect::*;
 
 use super::Lowering;
+use super::hoisting::ahead_of;
 use crate::Target;
 use crate::hlo::Hlo;
 use crate::kernels::Ring;
@@ -36,7 +37,10 @@ impl<'c> SparseProduct<'c> {
             stored.cells() >= stored.shape[0].max(1) * pull::MIN_WIDTH
                 && pull::pays(weights.value.ty().cells(), stored.shape[0])
         };
-        let fits = target == Target::Cpu && scales_rows && is_lawful && is_matrix && kept.len() > 1 && pays();
+        // A `tl.match` adds the rows into its own sum.
+        let is_batch = scatter.op().parent().and_then(MatchOp::of).is_some();
+        let fits =
+            target == Target::Cpu && !is_batch && scales_rows && is_lawful && is_matrix && kept.len() > 1 && pays();
         fits.then_some(Self { scatter, product, gather, weights: weights.value })
     }
 
@@ -57,13 +61,7 @@ impl<'c> Lowering<'c> {
         let (rows, weights) = (self.get(gather.input(), form), self.dense(whole.weights));
         let [sources, targets] = [gather.coordinates(), scatter.coordinates()].map(|ends| self.dense(ends));
         let (hlo, ring) = (Hlo(Builder::before(scatter.op())), Ring::of(scatter.algebra(), rows));
-        let early = |inputs: &[Value<'c>]| {
-            let enclosing = std::iter::successors(Some(scatter.op()), |op| {
-                op.parent().filter(|parent| parent.name().starts_with("stablehlo."))
-            });
-            let outermost = enclosing.take_while(|&op| !inputs.iter().any(|input| input.is_inside(op))).last();
-            Hlo(Builder::before(outermost.unwrap_or(scatter.op())).located(scatter.op().location()))
-        };
+        let early = |inputs: &[Value<'c>]| ahead_of(scatter.op(), inputs);
 
         let ahead = early(&[sources, targets]);
         let count = scatter.result().shape()[0];

@@ -8,6 +8,11 @@ use crate::hlo::Hlo;
 /// Of sorted keys, [`starts`] counts one in this many.
 const STRIDE: usize = 16;
 
+/// The keys, with `bound` for each that is negative or greater.
+pub fn at_most<'c>(hlo: Hlo<'c>, keys: Value<'c>, bound: usize) -> Value<'c> {
+    hlo.bitcast(hlo.min(hlo.bitcast(keys, Element::U32), bound), Element::I32)
+}
+
 /// Whether no key is greater than the next. There must be a key.
 pub fn are_ascending<'c>(hlo: Hlo<'c>, keys: Value<'c>) -> Value<'c> {
     let count = keys.shape()[0];

@@ -53,7 +53,7 @@ impl<'c> Groups<'c> {
     pub fn new(hlo: Hlo<'c>, targets: Value<'c>, count: usize) -> Self {
         let edges = targets.shape()[0];
         let size = (edges * 3).div_ceil(count * 2).clamp(2, MAX_GROUP);
-        let targets = hlo.bitcast(hlo.min(hlo.bitcast(targets, Element::U32), count), Element::I32);
+        let targets = keys::at_most(hlo, targets, count);
         let [ascending, order] = keys::sort_if(hlo, hlo.not(keys::are_ascending(hlo, targets)), targets);
         let bounds = keys::starts(hlo, ascending, count);
         let (starts, ends) = (hlo.slice(bounds, 0, 0..count), hlo.slice(bounds, 0, 1..count + 1));

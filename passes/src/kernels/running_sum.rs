@@ -4,7 +4,7 @@ use tl_dialect::*;
 
 use crate::hlo::{DotAxes, Hlo};
 
-/// The length of a short vector is a multiple of this.
+/// A short vector is summed in blocks of this length.
 pub const BLOCK: usize = 32;
 
 /// Any vector, in a loop that doubles the stretch that each cell has summed.
@@ -21,7 +21,9 @@ pub fn long<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
 /// A vector of counts, by two products with triangles of ones. The sums are exact while below 2^24.
 /// Within a loop, these few kernels take half the time of a `reduce_window`.
 pub fn short<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
-    let shape = [cells.ty().cells() / BLOCK, BLOCK];
+    let length = cells.ty().cells();
+    let shape = [length.div_ceil(BLOCK), BLOCK];
+    let cells = hlo.frame(cells, hlo.index(0), 0, 0, shape[0] * BLOCK);
     let sum_where = |terms: Value<'c>, order: Comparison| {
         let last = terms.ty().rank() - 1;
         let [from, to] = [0, 1].map(|axis| hlo.iota(&[terms.shape()[last]; 2], Element::I32, axis));
@@ -30,5 +32,6 @@ pub fn short<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
     };
     let within = sum_where(hlo.reshape(hlo.convert(cells, Element::F32), &shape), Comparison::Le);
     let before = sum_where(hlo.pick(within, 1, BLOCK - 1), Comparison::Lt);
-    hlo.reshape(hlo.convert(hlo.add(within, hlo.fill(before, &shape)), Element::I32), &cells.shape())
+    let sums = hlo.convert(hlo.add(within, hlo.fill(before, &shape)), Element::I32);
+    hlo.slice(hlo.reshape(sums, &cells.shape()), 0, 0..length)
 }

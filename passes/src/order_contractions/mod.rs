@@ -1,39 +1,43 @@
 //! Splits each contraction into binary ones in the cheapest order, on the rows of its tuples where that pays.
 
+mod emitter;
+mod matching;
 mod rows;
 mod search;
 mod tuples;
-
-use std::cell::OnceCell;
 
 use itertools::Itertools;
 use tl_dialect::*;
 
 use crate::cost::{Bytes, Prices};
-use crate::indices::{among, fresh, indices_of, without};
 use crate::naming::nameless_before;
 use crate::settings::{Outcome, Settings, Topic, pass};
-use rows::{Origins, Rows, usable_tuples};
+use emitter::Emitter;
+use rows::{Origins, usable_tuples};
 use search::{Plan, Search, Step};
 
 pass!("tl-order-contractions", "Choose the order of each contraction, and where to use tuples as they are", run);
 
 fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
-    plan(module.descendants(), settings);
+    plan_with(module.descendants(), settings, true);
     Ok(())
 }
 
-/// Plans some ops, each after those that it uses.
+/// Plans some ops, each after those that it uses, without a `tl.match`, which has no gradient.
 pub fn plan(ops: Vec<Op>, settings: &Settings) {
+    plan_with(ops, settings, false);
+}
+
+fn plan_with(ops: Vec<Op>, settings: &Settings, may_match: bool) {
     let mut origins = Origins::new();
     for op in ops {
         let replacement = match OpKind::of(op) {
-            Some(OpKind::Contract(contraction)) => order(contraction, &origins, settings),
+            Some(OpKind::Contract(contraction)) => order(contraction, &origins, settings, may_match),
             Some(OpKind::Write(head)) => tuples::diagonal(head),
             Some(OpKind::Add(sum)) => tuples::unite(sum),
             Some(OpKind::Read(view)) => tuples::transpose(view),
             Some(OpKind::Nonlinearity(applied)) => {
-                tuples::softmax(applied, |sum| order(sum, &origins, settings).unwrap_or(sum.result()))
+                tuples::softmax(applied, |sum| order(sum, &origins, settings, may_match).unwrap_or(sum.result()))
             }
             _ => None,
         };
@@ -59,7 +63,16 @@ fn obstacle(op: ContractOp) -> Option<String> {
     lacking.map(|law| format!("{algebra} is not {law}"))
 }
 
-fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings) -> Option<Value<'c>> {
+/// A contraction whose terms may be regrouped.
+struct Contraction<'c> {
+    op: ContractOp<'c>,
+    operands: Vec<Indexed<'c>>,
+    /// The number of rows of each operand that can be used as tuples.
+    rows: Vec<Option<usize>>,
+    prices: Prices,
+}
+
+fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings, may_match: bool) -> Option<Value<'c>> {
     let (operands, kept, element) = (op.operands(), op.result_indices(), op.result().element());
     let has_choice = operands.len() > 2 || operands.iter().any(|operand| TuplesOp::defining(operand.value).is_some());
     if operands.iter().any(|operand| operand.value.ty().cells() == 0) {
@@ -72,10 +85,20 @@ fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings) -> 
         return None;
     }
     let algebra = op.multiplication();
-    let tuples = operands.iter().map(|operand| usable_tuples(operand, algebra, element)).collect_vec();
-    let counts = tuples.iter().map(|tuples| tuples.map(|tuples| tuples.coordinates().shape()[0])).collect();
-    let plan = Search::new(&operands, counts, &kept, algebra, Prices::new(settings.target, algebra, element)).best();
+    let count = |operand| usable_tuples(operand, algebra, element).map(|tuples| tuples.coordinates().shape()[0]);
+    let (rows, prices) = (operands.iter().map(count).collect_vec(), Prices::new(settings.target, algebra, element));
+    let plan = Search::new(&operands, rows.clone(), &kept, algebra, prices).best();
+    let builder = nameless_before(op.op());
+    let as_result = |result: Indexed<'c>| {
+        let is_done = result.indices == kept && result.value.element() == element;
+        if is_done { result.value } else { builder.contract(algebra, element, &[result], &kept).result() }
+    };
 
+    let whole = Contraction { op, operands: operands.clone(), rows, prices };
+    if let Some(best) = may_match.then(|| whole.match_within(plan.time)).flatten() {
+        best.explain(settings);
+        return Some(as_result(best.emit(builder)));
+    }
     let shown = describe(&plan, &operands);
     if plan.work > 0.0 {
         let topic = if shown.contains(ON_TUPLES) { "on tuples" } else { "dense" };
@@ -92,15 +115,7 @@ fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings) -> 
         Step::Pair(a, b) => [a, b].iter().all(|part| matches!(part.step, Step::Operand(_))),
         Step::Sum(_) => false,
     };
-    (!is_as_written).then(|| {
-        let builder = nameless_before(op.op());
-        let row = fresh(builder.interner(), "row", &indices_of(&operands));
-        let rows = tuples.iter().map(|_| OnceCell::new()).collect();
-        let emitter = Emitter { builder, algebra, element, operands, tuples, rows, row, origins };
-        let result = emitter.emit(&plan, &kept);
-        let is_done = result.indices == kept && result.value.element() == element;
-        if is_done { result.value } else { builder.contract(algebra, element, &[result], &kept).result() }
-    })
+    (!is_as_written).then(|| as_result(Emitter::new(builder, algebra, element, operands, origins).emit(&plan, &kept)))
 }
 
 const ON_TUPLES: &str = "tuples of ";
@@ -108,78 +123,14 @@ const ON_TUPLES: &str = "tuples of ";
 fn describe(plan: &Plan, operands: &[Indexed]) -> String {
     match &plan.step {
         Step::Operand(number) => {
-            let Indexed { value, indices } = &operands[*number];
             let prefix = if plan.on_rows_of.is_some() { ON_TUPLES } else { "" };
-            format!("{prefix}{}[{}]", name_in(value.location()).unwrap_or_default(), indices.join(", "))
+            format!("{prefix}{}", describe_operand(&operands[*number]))
         }
         Step::Pair(a, b) => format!("({} * {})", describe(a, operands), describe(b, operands)),
         Step::Sum(rows) => describe(rows, operands),
     }
 }
 
-struct Emitter<'a, 'c> {
-    origins: &'a Origins<'c>,
-    builder: Builder<'c>,
-    algebra: Algebra<'c>,
-    element: Element,
-    operands: Vec<Indexed<'c>>,
-    tuples: Vec<Option<TuplesOp<'c>>>,
-    rows: Vec<OnceCell<Rows<'a, 'c>>>,
-    row: Index<'c>,
-}
-
-impl<'a, 'c> Emitter<'a, 'c> {
-    fn rows(&self, operand: usize) -> &Rows<'a, 'c> {
-        self.rows[operand].get_or_init(|| {
-            let tuples = self.tuples[operand].expect("the plan uses only tuples as rows");
-            Rows::new(
-                self.builder,
-                tuples,
-                self.operands[operand].indices.clone(),
-                self.row,
-                self.algebra,
-                self.origins,
-            )
-        })
-    }
-
-    /// The indices that are among `preferred` come last and in that order, which saves transpositions.
-    fn emit(&self, plan: &Plan<'c>, preferred: &[Index<'c>]) -> Indexed<'c> {
-        let indices = [without(&plan.indices, preferred), among(preferred, &plan.indices)].concat();
-        match (&plan.step, plan.on_rows_of) {
-            (Step::Operand(number), None) => self.operands[*number].clone(),
-            (Step::Operand(number), Some(_)) => self.rows(*number).weights(),
-            (Step::Pair(a, b), None) => self.contract(&[self.emit(a, preferred), self.emit(b, preferred)], indices),
-            (Step::Pair(a, b), Some(number)) => {
-                let rows = self.rows(number);
-                let factors = [a, b].map(|part| {
-                    let factor = self.emit(part, preferred);
-                    if part.on_rows_of.is_some() { factor } else { rows.gather(&factor) }
-                });
-                self.contract(&factors, [vec![rows.row], without(&indices, &rows.indices())].concat())
-            }
-            (Step::Sum(part), _) if part.on_rows_of.is_none() => self.contract(&[self.emit(part, preferred)], indices),
-            (Step::Sum(part), _) => {
-                let mut terms = self.emit(part, preferred);
-                if self.is_mask(&terms) && !self.algebra.has(Law::Idempotent) {
-                    terms.value =
-                        self.builder.contract(self.algebra, self.element, &[terms.clone()], &terms.indices).result();
-                }
-                let algebra = if self.is_mask(&terms) { Algebra::Boolean } else { self.algebra };
-                self.rows(part.on_rows_of.expect("only rows are scattered")).scatter(&terms, algebra, &indices)
-            }
-        }
-    }
-
-    fn is_mask(&self, operand: &Indexed) -> bool {
-        operand.value.element() != self.element
-    }
-
-    fn contract(&self, factors: &[Indexed<'c>], kept: Vec<Index<'c>>) -> Indexed<'c> {
-        let need_not_count = self.algebra.has(Law::Idempotent) || kept.len() == indices_of(factors).len();
-        let stays_mask = need_not_count && factors.iter().all(|factor| self.is_mask(factor));
-        let (algebra, element) =
-            if stays_mask { (Algebra::Boolean, Element::Bool) } else { (self.algebra, self.element) };
-        Indexed::new(self.builder.contract(algebra, element, factors, &kept).result(), kept)
-    }
+fn describe_operand(Indexed { value, indices }: &Indexed) -> String {
+    format!("{}[{}]", name_in(value.location()).unwrap_or_default(), indices.join(", "))
 }

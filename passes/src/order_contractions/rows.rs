@@ -34,6 +34,13 @@ pub fn columns_of<'c>(builder: Builder<'c>, coordinates: Value<'c>, numbers: &[u
     if let [only] = columns[..] { only } else { builder.concat(&columns, 1) }
 }
 
+/// The variable of each axis that a read takes, if it takes them all whole.
+pub fn whole_axes(read: ReadOp) -> Option<Vec<usize>> {
+    let variables: Vec<_> = read.subscripts().axes.iter().map(Subscript::as_variable).collect::<Option<_>>()?;
+    let sizes = read.result().shape();
+    variables.iter().map(|&variable| sizes[variable]).eq(read.input().shape()).then_some(variables)
+}
+
 /// The op that each planned value has replaced. A mask that comes later may rather start again from that.
 pub type Origins<'c> = HashMap<Value<'c>, Op<'c>>;
 
@@ -77,7 +84,11 @@ impl<'a, 'c> Rows<'a, 'c> {
         self.columns.iter().copied().unique().collect()
     }
 
-    fn count(&self) -> usize {
+    pub fn coordinates(&self) -> Value<'c> {
+        self.coordinates
+    }
+
+    pub fn count(&self) -> usize {
         self.coordinates.shape()[0]
     }
 
@@ -218,13 +229,8 @@ impl<'a, 'c> Rows<'a, 'c> {
                 spread(rows_of(line, vec![operand.indices[iota.axis()]]))
             }
             Read(read) => {
-                let variables: Vec<_> =
-                    read.subscripts().axes.iter().map(Subscript::as_variable).collect::<Option<_>>()?;
-                let is_whole =
-                    variables.iter().map(|&variable| operand.value.shape()[variable]).eq(read.input().shape());
-                is_whole.then(|| {
-                    spread(rows_of(read.input(), variables.iter().map(|&variable| operand.indices[variable]).collect()))
-                })?
+                let indices = whole_axes(read)?.into_iter().map(|variable| operand.indices[variable]);
+                spread(rows_of(read.input(), indices.collect()))
             }
             Contract(inner) => {
                 let taken = [&self.columns[..], indices].concat();

@@ -7,10 +7,10 @@ use itertools::{Itertools, iproduct};
 use tl_dialect::{Algebra, Index, Indexed, Law};
 
 use crate::cost::Prices;
-use crate::indices::{among, indices_of, without};
+use crate::indices::{among, without};
 
 /// The exact search looks at 3^n pairs of subsets.
-const MAX_EXACT_OPERANDS: usize = 7;
+pub const MAX_EXACT_OPERANDS: usize = 7;
 
 /// The greedy search looks at pairs among this many tensors, so that it stays linear.
 const GREEDY_WINDOW: usize = 12;
@@ -52,6 +52,8 @@ pub struct Search<'c> {
     /// Whether an operand can be summed on its own even if it is a mask.
     sums_masks: bool,
     prices: Prices,
+    /// An operand whose rows come in batches, so that they may be added up only at the very end.
+    streamed: Option<usize>,
 }
 
 impl<'c> Search<'c> {
@@ -63,10 +65,26 @@ impl<'c> Search<'c> {
         prices: Prices,
     ) -> Self {
         let sizes = operands.iter().flat_map(|operand| operand.indices.iter().copied().zip(operand.value.shape()));
+        Self::of_indices(operands.iter().map(|operand| operand.indices.clone()), sizes, rows, kept, algebra, prices)
+    }
+
+    pub fn of_indices(
+        operands: impl Iterator<Item = Vec<Index<'c>>>,
+        sizes: impl Iterator<Item = (Index<'c>, usize)>,
+        rows: Vec<Option<usize>>,
+        kept: &[Index<'c>],
+        algebra: Algebra,
+        prices: Prices,
+    ) -> Self {
         let sizes = sizes.map(|(index, size)| (index, size as f64)).collect();
-        let operands = operands.iter().map(|operand| indices_of(std::slice::from_ref(operand))).collect_vec();
+        let operands = operands.map(|indices| indices.into_iter().unique().collect_vec()).collect_vec();
         let uses = operands.iter().flatten().chain(kept).copied().counts();
-        Self { operands, rows, sizes, uses, sums_masks: algebra.is_semiring() || algebra.has(Law::Idempotent), prices }
+        let sums_masks = algebra.is_semiring() || algebra.has(Law::Idempotent);
+        Self { operands, rows, sizes, uses, sums_masks, prices, streamed: None }
+    }
+
+    pub fn streaming(self, operand: usize) -> Self {
+        Self { streamed: Some(operand), ..self }
     }
 
     pub fn best(&self) -> Rc<Plan<'c>> {
@@ -143,7 +161,9 @@ impl<'c> Search<'c> {
         let filling = |rows| self.prices.scatter(rows as f64, 1.0) + self.prices.stream(self.cells(indices));
         let dense = plan(None, self.rows[operand].map_or(0.0, filling));
         let on_rows = self.rows[operand].map(|_| plan(Some(operand), 0.0));
-        if self.operands.len() == 1 {
+        if self.streamed == Some(operand) {
+            self.cheapest(on_rows)
+        } else if self.operands.len() == 1 {
             self.cheapest([dense].into_iter().chain(on_rows))
         } else if self.sums_masks && indices.iter().any(|index| self.uses[index] == 1) {
             self.cheapest([self.sum(&dense.into())].into_iter().chain(on_rows))
@@ -164,7 +184,10 @@ impl<'c> Search<'c> {
             None => best.push(plan.into()),
         };
         plans.into_iter().for_each(|plan| consider(&mut best, plan));
-        let scattered = best.iter().filter(|plan| plan.on_rows_of.is_some()).map(|plan| self.sum(plan)).collect_vec();
+        let may_leave = |plan: &&Rc<Plan>| {
+            plan.on_rows_of.is_some() && (plan.on_rows_of != self.streamed || plan.operand_count == self.operands.len())
+        };
+        let scattered = best.iter().filter(may_leave).map(|plan| self.sum(plan)).collect_vec();
         scattered.into_iter().for_each(|plan| consider(&mut best, plan));
         best
     }
@@ -192,7 +215,14 @@ impl<'c> Search<'c> {
         let gathered = [a, b].into_iter().filter(|plan| plan.on_rows_of.is_none() && has_rows(plan));
         let gathers: f64 = gathered.map(|plan| self.prices.gather(rows, width(&plan.indices))).sum();
         let time = gathers + self.prices.multiply(work, free_side) + self.prices.stream(cells(a) + cells(b) + result);
-        let (time, work, peak) = (a.time + b.time + time, a.work + b.work + work, a.peak.max(b.peak).max(result));
+        // Single cells of a list can be searched for, and then it need not be built.
+        let ready = |plan: &Plan<'c>| match (&plan.step, on_rows_of) {
+            (&Step::Operand(number), Some(_)) if without(&plan.indices, bound).is_empty() => {
+                self.rows[number].map_or(plan.time, |listed| plan.time.min(self.prices.search(rows + listed as f64)))
+            }
+            _ => plan.time,
+        };
+        let (time, work, peak) = (ready(a) + ready(b) + time, a.work + b.work + work, a.peak.max(b.peak).max(result));
         Plan {
             step: Step::Pair(a.clone(), b.clone()),
             indices,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tl_dialect::*;
 
-use super::rows::columns_of;
+use super::rows::{columns_of, whole_axes};
 use crate::naming::nameless_before;
 
 /// A vector written on a diagonal has a tuple for each of its cells.
@@ -36,10 +36,9 @@ pub fn unite(sum: AddOp) -> Option<Value> {
 
 pub fn transpose(view: ReadOp) -> Option<Value> {
     let (list, ty) = (TuplesOp::defining(view.input())?, view.result().ty());
-    let variables: Vec<_> = view.subscripts().axes.iter().map(Subscript::as_variable).collect::<Option<_>>()?;
-    let is_whole = variables.iter().map(|&variable| ty.shape[variable]).eq(view.input().shape());
+    let variables = whole_axes(view)?;
     let permutes = ty.rank() > 1 && variables.len() == ty.rank() && variables.iter().all_unique();
-    (is_whole && permutes).then(|| {
+    permutes.then(|| {
         let (builder, columns) = (nameless_before(view.op()), (0..ty.rank()).sorted_by_key(|&axis| variables[axis]));
         builder.tuples(
             list.algebra(),

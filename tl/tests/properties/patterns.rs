@@ -268,6 +268,35 @@ fn sparse_joins() {
     });
 }
 
+#[test]
+fn joins_of_lists() {
+    check_family("that agree on", |dice, folder| {
+        let (weights, nodes) = (dice.pick(SEMIRINGS), dice.pick(&[700, 1000]));
+        // A few nodes hold all the edges, so that cycles are common though the relations are nearly empty.
+        let busy = (0..12).map(|_| dice.below(nodes)).collect_vec();
+        for name in ["E", "B"] {
+            let edge = |dice: &mut Dice| {
+                let weight = (!weights.values.is_empty()).then(|| dice.pick(weights.values).to_string());
+                [dice.pick(&busy), dice.pick(&busy)].iter().map(usize::to_string).chain(weight).collect()
+            };
+            let count = dice.within(1..=70);
+            folder.add_rows(name, (0..count).map(|_| edge(dice)));
+        }
+        let rules = near(
+            dice,
+            &[
+                "T(x) <- E(x, y); E(y, z); E(z, x).",
+                "T() <- E(x, y); B(z, y); E(x, z).",
+                "T(z) <- E(x, y); B(y, z); E(x, z); x < z.",
+                "U(x, y) <- E(x, y); B(x, z); B(y, z). T(y) <- U(x, y).",
+                "U(x, y) <- E(x, y). U(x, y) <- E(y, x). T(x) <- U(x, y); U(x, z); B(y, z).",
+            ],
+            &["T(x) <- E(x, y); E(y, z).", "T(x) <- E(x, y); B(y, x); E(x, x).", "T(x) <- E(x, y); B(y, z); E(z, z)."],
+        );
+        program(dice, nodes, weights, &rules, "T?")
+    });
+}
+
 /// Some kernels are chosen only for hundreds of nodes.
 #[test]
 fn large_graphs() {

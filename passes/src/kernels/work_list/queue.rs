@@ -7,7 +7,8 @@ use tl_dialect::*;
 
 use super::{Graph, Progress, is_below, scatter_where};
 use crate::hlo::Hlo;
-use crate::kernels::{keys, running_sum};
+use crate::kernels::running_sum;
+use crate::kernels::slots::Spans;
 
 /// The most edges that a step visits, and the most nodes that it takes from the queue.
 const MAX_SLOTS: usize = 1 << 14;
@@ -50,20 +51,6 @@ impl<'c> State<'c> {
     fn values(self) -> [Value<'c>; 8] {
         [self.cells, self.tickets, self.queue, self.head, self.length, self.visited, self.rounds, self.due]
     }
-}
-
-/// The edges that fill the slots of a step.
-struct Batch<'c> {
-    /// The nodes at the front of the queue, and whether this step is the first to visit each.
-    front: Value<'c>,
-    is_begun: Value<'c>,
-    /// For each slot, the place of its source in `front`, its edge, and whether it has one.
-    owners: Value<'c>,
-    edges: Value<'c>,
-    is_filled: Value<'c>,
-    /// The number of nodes whose last edge is among these, and of the next node's edges that are visited then.
-    finished: Value<'c>,
-    visited: Value<'c>,
 }
 
 impl<'c> Graph<'c> {
@@ -118,22 +105,27 @@ impl<'c> Graph<'c> {
     }
 
     fn step(&self, hlo: Hlo<'c>, adjacency: &Adjacency<'c>, state: State<'c>) -> State<'c> {
-        let (batch, mut next) = (self.batch(hlo, adjacency, state), state);
-        let targets = hlo.pick(hlo.take(self.pairs, batch.edges), 1, 1);
-        let weights = self.weights.map(|weights| self.ring.clean(hlo, hlo.take(weights, batch.edges)));
+        let ([width, slots], mut next) = (self.step_size(), state);
+        let places = hlo.add(hlo.iota(&[width], Element::I32, 0), hlo.fill(state.head, &[width]));
+        let front = hlo.take(state.queue, wrap(hlo, state.queue, places));
+        let [starts, ends] = [front, hlo.add(front, 1_i64)].map(|nodes| hlo.take(adjacency.starts, nodes));
+        let batch = Spans { starts, ends, count: state.length, visited: state.visited }.fill(hlo, slots);
+        let edges = adjacency.order.map_or(batch.positions, |order| hlo.take(order, batch.positions));
+
+        let targets = hlo.pick(hlo.take(self.pairs, edges), 1, 1);
+        let weights = self.weights.map(|weights| self.ring.clean(hlo, hlo.take(weights, edges)));
         let mut is_improved = hlo.and(batch.is_filled, is_below(hlo, targets, self.nodes));
         if self.has_facts() {
             is_improved = weights.map_or(is_improved, |holds| hlo.and(is_improved, holds));
         } else {
-            let (sent, old) =
-                (hlo.take(hlo.take(state.cells, batch.front), batch.owners), hlo.take(state.cells, targets));
+            let (sent, old) = (hlo.take(hlo.take(state.cells, front), batch.owners), hlo.take(state.cells, targets));
             let new =
                 self.ring.accumulate(hlo, old, weights.map_or(sent, |weights| self.ring.multiply(hlo, sent, weights)));
             is_improved = hlo.and(is_improved, hlo.ne(new, old));
             next.cells =
                 scatter_where(hlo, is_improved, state.cells, targets, new, |hlo, a, b| self.ring.accumulate(hlo, a, b));
-            let free = hlo.splat(&batch.front.ty(), FREE);
-            next.tickets = scatter_where(hlo, batch.is_begun, state.tickets, batch.front, free, |_, _, new| new);
+            let free = hlo.splat(&front.ty(), FREE);
+            next.tickets = scatter_where(hlo, batch.is_begun, state.tickets, front, free, |_, _, new| new);
         }
         next = enqueue(hlo, next, targets, is_improved);
         next.head = wrap(hlo, state.queue, hlo.add(state.head, batch.finished));
@@ -143,39 +135,6 @@ impl<'c> Graph<'c> {
         next.due = hlo.select(ends_round, next.length, due);
         next.rounds = hlo.add(state.rounds, hlo.convert(ends_round, Element::I32));
         next
-    }
-
-    fn batch(&self, hlo: Hlo<'c>, adjacency: &Adjacency<'c>, state: State<'c>) -> Batch<'c> {
-        let [width, slots] = self.step_size();
-        let (places, each) = (hlo.iota(&[width], Element::I32, 0), |scalar| hlo.fill(scalar, &[width]));
-        let front = hlo.take(state.queue, wrap(hlo, state.queue, hlo.add(places, each(state.head))));
-        let is_queued = hlo.lt(places, each(state.length));
-
-        // Each node's edges take the slots from `begins` to `ends`, which may lie past the last.
-        let visited = hlo.select(hlo.eq(places, 0_i64), each(state.visited), 0_i64);
-        let firsts = hlo.add(hlo.take(adjacency.starts, front), visited);
-        let left = hlo.sub(hlo.take(adjacency.starts, hlo.add(front, 1_i64)), firsts);
-        let left = hlo.select(is_queued, hlo.min(left, slots + 1), 0_i64);
-        let ends = running_sum::short(hlo, left);
-        let begins = hlo.sub(ends, left);
-
-        let numbers = hlo.iota(&[slots], Element::I32, 0);
-        let owners = running_sum::short(hlo, keys::histogram(hlo, ends, slots));
-        let total = |terms, condition| hlo.reduce(hlo.select(condition, terms, 0_i64), hlo.index(0), &[0], Hlo::add);
-        let is_begun = hlo.and(is_queued, hlo.le(begins, slots));
-        let fitted = hlo.add(hlo.sub(visited, begins), slots);
-        let positions = hlo.add(hlo.take(hlo.sub(firsts, begins), owners), numbers);
-        Batch {
-            front,
-            // A node with no edge in these slots stays as it is, unless it has none at all.
-            is_begun: hlo
-                .and(hlo.and(is_begun, hlo.eq(visited, 0_i64)), hlo.or(hlo.lt(begins, slots), hlo.le(ends, slots))),
-            owners,
-            edges: adjacency.order.map_or(positions, |order| hlo.take(order, positions)),
-            is_filled: hlo.lt(owners, width),
-            finished: total(hlo.splat(&ends.ty(), 1), hlo.and(is_queued, hlo.le(ends, slots))),
-            visited: total(fitted, hlo.and(is_begun, hlo.gt(ends, slots))),
-        }
     }
 }
 

@@ -1,0 +1,41 @@
+//! `tl.match` as a loop over its batches.
+
+use itertools::izip;
+use tl_dialect::*;
+
+use super::Lowering;
+use super::hoisting::ahead_of;
+use crate::hlo::Hlo;
+use crate::kernels::Ring;
+use crate::kernels::pairs::Grouped;
+
+impl<'c> Lowering<'c> {
+    pub(super) fn matches(&self, op: MatchOp<'c>) {
+        let (hlo, ring) = (Hlo(Builder::before(op.op())), Ring::of(op.algebra(), op.result()));
+        self.admits(op.op(), Form::Dense);
+        let zeros = ring.zeros(hlo, &op.result().shape());
+        let [left, right] = [op.left(), op.right()].map(|keys| self.dense(keys));
+        if [left, right, zeros].iter().any(|tensor| tensor.ty().cells() == 0) {
+            return self.set_dense(op.result(), zeros);
+        }
+        let (body, term) = (op.body(), op.body().yielded()[0]);
+        let add_batch = |hlo: Hlo<'c>, sum, pairs: [Value<'c>; 2]| {
+            izip!(body.arguments(), pairs).for_each(|(argument, rows)| self.set_dense(argument, rows));
+            // Rows are added straight into the sum, which may be far larger than a batch.
+            let scatter = ScatterOp::defining(term).filter(|scatter| {
+                let has_cells = scatter.coordinates().ty().cells() > 0;
+                scatter.algebra() == op.algebra() && term.block() == body && term.has_one_use() && has_cells
+            });
+            let (skipped, ops): (Vec<_>, Vec<_>) =
+                body.ops().into_iter().partition(|&inner| Some(inner) == scatter.map(ScatterOp::op));
+            ops.into_iter().for_each(|inner| hlo.0.take(inner));
+            self.block(hlo.0.block());
+            skipped.into_iter().for_each(|inner| hlo.0.take(inner));
+            let Some(scatter) = scatter else { return ring.accumulate(hlo, sum, self.dense(term)) };
+            let rows = ring.clean(hlo, self.dense(scatter.input()));
+            hlo.scatter(sum, self.dense(scatter.coordinates()), rows, |hlo, a, b| ring.add(hlo, a, b))
+        };
+        let grouped = Grouped::new(ahead_of(op.op(), &[right]), right, op.bound());
+        self.set_dense(op.result(), grouped.fold(hlo, left, op.batch(), zeros, add_batch));
+    }
+}
