@@ -60,7 +60,7 @@ impl Signature {
     /// Reads the signature of a verified module's `@main`.
     pub fn of(module: &Module) -> Result<Self, Diagnostics> {
         let main = Function::main(module)?;
-        let mesh = Mesh::of(main.0);
+        let mesh = Mesh::of(main.0).filter(|mesh| mesh.devices() > 1);
         Ok(Self { arguments: main.ports(Side::Arguments)?, results: main.ports(Side::Results)?, mesh })
     }
 }

@@ -35,6 +35,7 @@ mod schedule;
 mod sizes;
 pub mod souffle;
 mod source;
+mod splits;
 mod syntax;
 mod text;
 mod training;

@@ -88,6 +88,11 @@ impl Program {
         &self.inputs
     }
 
+    /// How the indices of a mesh split the program's tensors, unless one is no index of the program.
+    pub fn splits(&self, mesh: &tl_dialect::Mesh) -> Result<tl_dialect::NamedSplits, Error> {
+        crate::splits::splits(&self.checked.model, mesh).map_err(|error| error.locate(&self.checked.sources))
+    }
+
     /// Settles every domain from what is known of the inputs, which are keyed by name.
     pub fn bind(&self, inputs: HashMap<String, Data>) -> Result<Bound, Error> {
         Bound::new(self.checked.clone(), inputs).map_err(|error| error.locate(&self.checked.sources))

@@ -1,6 +1,8 @@
 //! A module's arguments and results as its user sees them: unpacked, named, and without the checks.
 
-use tl_dialect::{Element, Port, Signature, TensorType};
+use itertools::Itertools;
+use tl_dialect::{Element, Mesh, Port, Signature, TensorType};
+use tl_runtime::Sharding;
 
 use crate::{Error, Result};
 
@@ -10,6 +12,12 @@ pub(crate) fn unpacked_type(port: &Port) -> TensorType {
         (Some(width), Some((_, leading))) => TensorType::new([leading, &[width]].concat(), Element::Bool),
         _ => port.ty.clone(),
     }
+}
+
+/// How the devices of a mesh hold what a port carries.
+pub(crate) fn sharding(port: &Port, mesh: &Mesh) -> Result<Sharding> {
+    let axes = port.split.0.iter().map(|index| mesh.position(index.as_deref()?)).collect_vec();
+    Ok(Sharding::new(&port.ty.shape, &mesh.axes().map(|(_, devices)| devices).collect_vec(), &axes)?)
 }
 
 pub(crate) fn arguments(signature: &Signature) -> impl Iterator<Item = (String, TensorType)> {

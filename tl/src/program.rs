@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use melior::Context;
 use melior::ir::Module;
-use tl_dialect::Signature;
+use tl_dialect::{Mesh, NamedSplits, Op, Signature, Split};
 use tl_frontend::{Options, Source};
 
 use crate::data::table::Legend;
@@ -24,6 +24,7 @@ pub struct Program<'c> {
     context: &'c Context,
     path: PathBuf,
     form: Form<'c>,
+    sharding: Option<(Mesh, NamedSplits)>,
 }
 
 enum Form<'c> {
@@ -67,7 +68,16 @@ impl<'c> Program<'c> {
             })?;
             Form::Text(tl_frontend::Program::parse(Source::new(name, text), options)?)
         };
-        Ok(Self { context, path: path.into(), form })
+        Ok(Self { context, path: path.into(), form, sharding: None })
+    }
+
+    /// Spreads the program over a mesh of devices, each axis of which splits the index of its name.
+    pub fn shard(self, mesh: Mesh) -> Result<Self> {
+        let splits = match &self.form {
+            Form::Text(program) => program.splits(&mesh)?,
+            Form::Module(module) => Op::of_module(module).decoded(Split::ATTRIBUTE).unwrap_or_default(),
+        };
+        Ok(Self { sharding: Some((mesh, splits)), ..self })
     }
 
     /// Whether the sizes of its tensors wait for inputs.
@@ -105,6 +115,11 @@ impl<'c> Program<'c> {
                 )
             }
         };
+        if let Some((mesh, splits)) = &self.sharding {
+            Op::of_module(&module).set_attribute(Mesh::ATTRIBUTE, mesh);
+            Op::of_module(&module).set_attribute(Split::ATTRIBUTE, splits);
+            tl_dialect::verify(self.context, &module)?;
+        }
         let results = Results::new(legends, arguments.paths().chain([&*self.path]), arguments.sought());
         Ok(Job { module, notes: arguments.notes(), arguments, results })
     }

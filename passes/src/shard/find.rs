@@ -10,7 +10,7 @@ use tl_dialect::*;
 
 use super::links::groups;
 use super::splits::Splits;
-use super::{entry_points, splittable};
+use super::{entry_points, sdy, splittable};
 use crate::settings::{Outcome, Settings, pass};
 
 pass!("tl-find-splits", "Record which ports and named tensors the indices of the mesh split", run);
@@ -19,7 +19,9 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
     let Some(mesh) = Mesh::of(module) else { return Ok(()) };
     let (ops, functions) = (module.descendants(), entry_points(module));
     let mut named: NamedSplits = module.decoded(Split::ATTRIBUTE).unwrap_or_default();
-    check_indices(module, &mesh, &named)?;
+    if !sdy::is_declared(module, &mesh) {
+        check_indices(module, &mesh, &named)?;
+    }
 
     let mut splits = Splits::new(&mesh);
     functions.iter().for_each(|&function| splits.read_ports(function));

@@ -12,7 +12,7 @@ use crate::settings::{Outcome, Settings, Topic, pass};
 pass!("tl-shard", "Split each tensor over the mesh, and emit sdy.mesh and the sdy.sharding of each port", run);
 
 fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
-    let Some(mesh) = Mesh::of(module) else { return Ok(()) };
+    let Some(mesh) = super::mesh_of(module) else { return Ok(()) };
     sdy::declare(module, &mesh)?;
     let (mut splits, functions) = (Splits::new(&mesh), entry_points(module));
     keep_work_lists_whole(module, &mut splits, settings);

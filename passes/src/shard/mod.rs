@@ -19,6 +19,11 @@ use tl_dialect::*;
 
 use crate::pack_signature::entry_points;
 
+/// The module's mesh, if it has several devices.
+fn mesh_of(module: Op) -> Option<Mesh> {
+    Mesh::of(module).filter(|mesh| mesh.devices() > 1)
+}
+
 /// The type of a value, if it is a tensor that has an axis and a cell.
 fn splittable(value: Value) -> Option<TensorType> {
     TensorType::from_mlir(value.mlir_type()).filter(|ty| ty.rank() > 0 && ty.cells() > 0)

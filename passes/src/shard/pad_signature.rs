@@ -10,7 +10,7 @@ use crate::settings::{Outcome, Settings, pass};
 pass!("tl-pad-signature", "Pad the split axes in the signature of each function that nothing refers to", run);
 
 fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
-    let Some(mesh) = Mesh::of(module) else { return Ok(()) };
+    let Some(mesh) = super::mesh_of(module) else { return Ok(()) };
     for function in entry_points(module) {
         for side in [Side::Arguments, Side::Results] {
             let values = function.values(side);

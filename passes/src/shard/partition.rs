@@ -11,7 +11,7 @@ use crate::settings::{Outcome, Settings, pass};
 pass!("tl-partition-kernels", "Rewrite the StableHLO ops that do not partition well along a split axis", run);
 
 fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
-    let Some(mesh) = Mesh::of(module) else { return Ok(()) };
+    let Some(mesh) = super::mesh_of(module) else { return Ok(()) };
     let mut rewriter = Rewriter { mesh, tracker: Tracker::default() };
     let mut replaced = Vec::new();
     for op in module.descendants() {

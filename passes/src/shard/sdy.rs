@@ -12,16 +12,23 @@ pub const CONSTRAINT: &str = "sdy.sharding_constraint";
 
 /// Puts `sdy.mesh` at the start of a module.
 pub fn declare<'c>(module: Op<'c>, mesh: &Mesh) -> Outcome<'c> {
+    if is_declared(module, mesh) {
+        return Ok(());
+    }
     if let Some(other) = module.find_symbol(MESH) {
         return Err(Refusal::new(other, format!("a module that is to be sharded must leave the name @{MESH} free")));
     }
-    let axes = mesh.axes().map(|(index, devices)| format!("{}={devices}", axis_name(mesh, index)));
-    let attribute = DialectAttribute(format!("#sdy.mesh<[{}]>", axes.format(", ")));
     let block = module.block(0);
     let start = block.ops().first().map_or(Builder::at_end(block), |&first| Builder::before(first));
-    start.located(module.location()).op("sdy.mesh").with("sym_name", MESH).with("mesh", &attribute).insert();
+    start.located(module.location()).op("sdy.mesh").with("sym_name", MESH).with("mesh", &mesh_attribute(mesh)).insert();
     module.set_attribute("mhlo.num_partitions", &DialectAttribute(format!("{} : i32", mesh.devices())));
     Ok(())
+}
+
+/// Whether a module has the `sdy.mesh` of a mesh, as one does that has been lowered before.
+pub fn is_declared(module: Op, mesh: &Mesh) -> bool {
+    let declaration = module.find_symbol(MESH).filter(|op| op.name() == "sdy.mesh");
+    declaration.is_some_and(|op| op.attribute("mesh") == mesh_attribute(mesh).encode(module.interner()))
 }
 
 /// States the sharding of each port. An axis that does not divide stays whole there, as XLA demands.
@@ -54,6 +61,11 @@ pub fn constrain_as<'c>(value: Value<'c>, lowered: Value<'c>) -> Value<'c> {
     let Some(split) = Split::of(value) else { return lowered };
     let Some(mesh) = value.definition().and_then(Mesh::of) else { return lowered };
     constrain(Builder::after(lowered), &mesh, lowered, &split, |_| false)
+}
+
+fn mesh_attribute(mesh: &Mesh) -> DialectAttribute {
+    let axes = mesh.axes().map(|(index, devices)| format!("{}={devices}", axis_name(mesh, index)));
+    DialectAttribute(format!("#sdy.mesh<[{}]>", axes.format(", ")))
 }
 
 fn sharding(mesh: &Mesh, split: &Split, is_open: impl Fn(usize) -> bool) -> DialectAttribute {

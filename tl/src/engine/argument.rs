@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use ndarray::{ArrayBase, Data, Dimension};
 use tl_dialect::{Port, TensorType};
-use tl_runtime::Client;
+use tl_runtime::{Client, Sharding};
 
 use crate::array::Storage;
 use crate::{Array, CellType, DeviceArray, Result, cell_type};
@@ -43,18 +43,18 @@ impl<'a> Argument<'a> {
     }
 
     /// Puts the tensor on a client's device, or on the host if there is none, in the form that the port takes.
-    pub(super) fn place(self, port: &Port, client: Option<&Client>) -> Result<Placed<'a>> {
+    pub(super) fn place(self, port: &Port, client: Option<&Client>, sharding: Option<&Sharding>) -> Result<Placed<'a>> {
         let array = match (self.0, client) {
-            (Source::Device(array), _) if array.suits(port, client) => return Ok(array),
+            (Source::Device(array), _) if array.suits(port, client, sharding) => return Ok(array),
             (Source::Device(array), _) => array.to_array()?,
             (Source::Cells(_, bytes), Some(client)) if port.packed.is_none() => {
-                return DeviceArray::upload(client, port, &bytes).map(Placed::Owned);
+                return DeviceArray::upload(client, port, sharding, &bytes).map(Placed::Owned);
             }
             (Source::Cells(ty, bytes), _) => Array::dense(ty, Storage::Bytes(bytes.into_owned())),
             (Source::Array(array), _) => array,
         };
         Ok(Placed::Owned(match client {
-            Some(client) => DeviceArray::upload(client, port, &array.bytes_if(port.packed.is_some()))?,
+            Some(client) => DeviceArray::upload(client, port, sharding, &array.bytes_if(port.packed.is_some()))?,
             None => DeviceArray::on_host(array),
         }))
     }

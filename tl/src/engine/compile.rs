@@ -2,7 +2,7 @@
 
 use melior::Context;
 use melior::ir::Module;
-use tl_dialect::{Flag, Function, Side, Signature};
+use tl_dialect::{Flag, Function, Mesh, Side, Signature};
 use tl_runtime::{CacheUse, Client};
 
 use super::executable::Code;
@@ -28,8 +28,13 @@ impl Engine {
             let code = Code::Interpreted { bytecode: tl_dialect::to_bytecode(&module) };
             return Ok(Executable::new(signature, code, sites, passes));
         };
+        let devices = signature.mesh.as_ref().map_or(1, Mesh::devices);
+        let client = &client.with_devices(devices)?;
+        // The devices of a CPU all draw on the host's memory, but a limit is that of each.
+        let sharers = if options.memory_limit.is_none() && client.free_memory().is_none() { devices } else { 1 };
+        let admit = |module: &Module, on_each: f64| admit(module, on_each * sharers as f64);
         let ports = signature.arguments.iter().chain(&signature.results);
-        admit(&module, ports.map(|port| memory::stored_bytes(&port.ty)).sum())?;
+        admit(&module, ports.map(|port| memory::stored_bytes(&port.ty)).sum::<f64>() / devices as f64)?;
 
         let (reports, sites) = lower(context, &mut module, options, options.target.map_or_else(|| self.target(), Ok)?)?;
         passes.extend(reports);
@@ -42,15 +47,20 @@ impl Engine {
             main.set_port_attribute(Side::Arguments, position, "jax.buffer_donor", &Flag(true));
         }
 
-        let (code, plugin_options) = (tl_dialect::to_bytecode(&module), tl_runtime::CompileOptions::default());
+        let (code, plugin_options) =
+            (tl_dialect::to_bytecode(&module), tl_runtime::CompileOptions::default().with_devices(devices));
         let (compiled, cache_use) = match &options.cache {
             Some(cache) => cache.compile(client, &code, &plugin_options)?,
             None => (client.compile(&code, &plugin_options)?, CacheUse::Off),
         };
+        let signature = Signature::of(&module)?;
+        let shardings =
+            signature.mesh.iter().flat_map(|mesh| signature.results.iter().map(|port| ports::sharding(port, mesh)));
+        let compiled = compiled.with_result_shardings(shardings.collect::<Result<_>>()?);
         // Not every plugin can tell.
         let bytes = compiled.memory_use().ok().map(|planned| planned.total());
         admit(&module, bytes.unwrap_or(0) as f64)?;
         let code = Code::Compiled { client: client.clone(), compiled, bytes, cache_use };
-        Ok(Executable::new(Signature::of(&module)?, code, sites, passes))
+        Ok(Executable::new(signature, code, sites, passes))
     }
 }

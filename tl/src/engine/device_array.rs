@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{ArrayBase, DataMut, Dimension};
 use tl_dialect::{Element, Port, TensorType};
-use tl_runtime::{Buffer, Client, ElementType};
+use tl_runtime::{Buffer, Client, ElementType, Sharding};
 
 use crate::array::Storage;
 use crate::{Array, CellType, Result, cell_type, ports};
@@ -29,8 +29,13 @@ impl DeviceArray {
     }
 
     /// Takes the bytes as the port has them.
-    pub(super) fn upload(client: &Client, port: &Port, bytes: &[u8]) -> Result<Self> {
-        Ok(Self::on_device(port, client.upload(device_element(port.ty.element), &port.ty.shape, bytes)?))
+    pub(super) fn upload(client: &Client, port: &Port, sharding: Option<&Sharding>, bytes: &[u8]) -> Result<Self> {
+        let element = device_element(port.ty.element);
+        let buffer = match sharding {
+            Some(sharding) => client.upload_sharded(element, sharding, bytes),
+            None => client.upload(element, &port.ty.shape, bytes),
+        };
+        Ok(Self::on_device(port, buffer?))
     }
 
     /// The tensor's type.
@@ -84,9 +89,11 @@ impl DeviceArray {
     }
 
     /// Whether a program on this client, or else the interpreter, can take the tensor at this port as it is.
-    pub(super) fn suits(&self, wanted: &Port, client: Option<&Client>) -> bool {
+    pub(super) fn suits(&self, wanted: &Port, client: Option<&Client>, sharding: Option<&Sharding>) -> bool {
         match (&self.0, client) {
-            (Home::Device { port, buffer, .. }, Some(client)) => port.ty == wanted.ty && client.owns(buffer),
+            (Home::Device { port, buffer, .. }, Some(client)) => {
+                port.ty == wanted.ty && client.owns(buffer) && buffer.sharding() == sharding
+            }
             (Home::Host(_), None) => true,
             _ => false,
         }

@@ -143,7 +143,9 @@ impl Executable {
             Code::Compiled { client, .. } => Some(client),
             Code::Interpreted { .. } => None,
         };
-        value.place(&self.signature.arguments[position], client)
+        let port = &self.signature.arguments[position];
+        let sharding = self.signature.mesh.as_ref().map(|mesh| ports::sharding(port, mesh)).transpose()?;
+        value.place(port, client, sharding.as_ref())
     }
 
     fn execute(&self, compiled: &tl_runtime::Executable, placed: Vec<Placed>) -> Result<Vec<tl_runtime::Buffer>> {

@@ -165,6 +165,8 @@ pub struct Machine {
     /// The PJRT plugin: a file, or `cpu` or `cuda` if installed [default: the first of `tl plugin list`]
     #[arg(long, value_name = "FILE")]
     pub plugin: Option<PathBuf>,
+    #[command(flatten)]
+    devices: crate::mesh::Devices,
     /// Refuse work that needs more memory, as in 8G or 512MiB [default: what is free]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     pub memory_limit: Option<u64>,
@@ -188,6 +190,12 @@ pub enum EngineKind {
 }
 
 impl Common {
+    pub fn read<'c>(&self, context: &'c melior::Context) -> tl::Result<tl::Program<'c>> {
+        let mesh = self.machine.devices.mesh();
+        let program = tl::Program::read(context, &self.program, &self.meaning.options())?;
+        if let Some(mesh) = mesh { program.shard(mesh) } else { Ok(program) }
+    }
+
     pub fn inputs(&self) -> tl::Inputs {
         let Inputs { fact_dir, input, header, no_header } = &self.inputs;
         let said = [(header, true), (no_header, false)];

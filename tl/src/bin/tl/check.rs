@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use tl::check::{Code, Finding, Readiness, Requirements};
-use tl::{Error, Program, Result};
+use tl::{Error, Result};
 
 use crate::arguments::{Check, Common, EngineKind};
 
@@ -30,7 +30,7 @@ pub fn check(Check { common, json }: &Check) -> Result<()> {
 
 fn judge(common: &Common) -> Result<Readiness> {
     let context = tl_dialect::context();
-    let program = Program::read(&context, &common.program, &common.meaning.options())?;
+    let program = common.read(&context)?;
     let has_inputs = common.inputs.fact_dir.is_some() || !common.inputs.input.is_empty();
     if program.needs_inputs() && !has_inputs {
         let mut unsettled = Readiness::default();

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use melior::Context;
 use melior::ir::Module;
-use tl::{Error, Inputs, Program, Result, Target};
+use tl::{Error, Inputs, Result, Target};
 use tl_dialect::Diagnostic;
 
 use crate::arguments::{Compile, Emit, Machine};
@@ -13,7 +13,7 @@ pub fn compile(Compile { common, emit, output }: &Compile) -> Result<()> {
     let context = tl_dialect::context();
     // The module must serve for any array of the same type.
     let inputs = Inputs { list_sparse_arrays: false, ..common.inputs() };
-    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, &inputs)?;
+    let mut job = crate::bind(common.read(&context)?, &inputs)?;
     if *emit == Emit::Stablehlo {
         lower(&context, &mut job.module, &common.machine, false)?;
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use itertools::Itertools;
-use tl::{Error, Program, Result, printable};
+use tl::{Error, Result, printable};
 use tl_dialect::{Diagnostic, Place};
 
 use crate::arguments::Explain;
@@ -13,7 +13,7 @@ use crate::graph::{self, Tensor};
 
 pub fn explain(Explain { common, dot }: &Explain) -> Result<()> {
     let context = tl_dialect::context();
-    let mut job = crate::bind(Program::read(&context, &common.program, &common.meaning.options())?, &common.inputs())?;
+    let mut job = crate::bind(common.read(&context)?, &common.inputs())?;
     let tensors = graph::tensors(&job.module)?;
     let remarks = crate::compile::lower(&context, &mut job.module, &common.machine, true)?;
     crate::print(|out| {

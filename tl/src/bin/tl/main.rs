@@ -6,6 +6,7 @@ mod compile;
 mod explain;
 mod graph;
 mod huge_pages;
+mod mesh;
 mod plugin;
 mod run;
 

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use tl::{CacheUse, Job, Program, Result};
+use tl::{CacheUse, Job, Result};
 
 use crate::arguments::Run;
 
@@ -16,7 +16,7 @@ pub fn run(arguments: &Run) -> Result<()> {
         let (mut prepare, mut compile) = (Duration::ZERO, Duration::ZERO);
 
         let context = tl_dialect::context();
-        let program = timed(&mut compile, || Program::read(&context, &common.program, &common.meaning.options()))?;
+        let program = timed(&mut compile, || common.read(&context))?;
         let Job { module, arguments, results, .. } = timed(&mut prepare, || crate::bind(program, &common.inputs()))?;
         if let Some(folder) = output_dir {
             results.files(folder, *format)?;
