@@ -46,6 +46,8 @@ class Workload:
     """The likely fastest goes first, since a later one is stopped once it has lost."""
     options: tuple[str, ...] = ()
     """Further arguments of `tl run`."""
+    cached: bool = False
+    """Whether tl finds the program in its cache, left there by a process that is not timed. Else it has no cache."""
 
     def is_called(self, word: str) -> bool:
         """Whether `word` is its name, or either half of its name."""

@@ -66,6 +66,7 @@ SPEED_GOALS = [
     single("distances/random", "SciPy", 0.8),
     *(single(network, "JAX", 0.9) for network in ("mlp", "cnn", "transformer")),
     SpeedGoal("small-program, whole process", ("small-program",), ("tl-pjrt",), 4, "process_ms"),
+    SpeedGoal("small-program/cached, whole process", ("small-program/cached",), ("tl-pjrt",), 12, "process_ms"),
 ]
 
 MEMORY_GOALS = [

@@ -42,6 +42,7 @@ class Engine:
     command: Callable[[int, Path, Path | None], Command]
     """Given the number of runs, the statistics file and, if the answer is wanted, its file."""
     read_answer: Callable[[Path], Array]
+    cached: bool = False
 
 
 def tl_command(
@@ -49,6 +50,7 @@ def tl_command(
 ) -> Command:
     command = [*start, folder / "program.tl", "-F", folder, *workload.options]
     command += ["--query", f"{workload.answer.name}?", "--repeat", str(runs), "--stats", stats]
+    command += ["--cache-dir", stats.parent / "cache"] if workload.cached else ["--no-cache"]
     return command + (["-D", answer.parent, "--format", workload.answer.format] if answer else ["--count"])
 
 
@@ -62,8 +64,8 @@ def engines(workload: Workload, folder: Path, settings: Settings) -> list[Engine
     peers = [Engine(p.name, partial(peer_command, p, workload, folder), kind.read_theirs) for p in workload.peers]
     if settings.tl is None:
         return peers
-    start: Command = [settings.tl, "run", "--no-cache", *settings.tl_options]
-    return [Engine(OURS, partial(tl_command, start, workload, folder), kind.read_ours), *peers]
+    start: Command = [settings.tl, "run", *settings.tl_options]
+    return [Engine(OURS, partial(tl_command, start, workload, folder), kind.read_ours, workload.cached), *peers]
 
 
 def runs_for(milliseconds: float) -> int:
@@ -79,7 +81,12 @@ def time_engine(engine: Engine, stats_file: Path, answer: Path | None, caps: Cap
     def run(runs: int, answer: Path | None, caps: Caps) -> supervisor.Usage:
         usage = supervisor.run(engine.command(runs, stats_file, answer), caps)
         stats.append(json.loads(stats_file.read_text()))
+        if engine.cached and stats[-1]["cache"] != "hit":
+            raise ValueError("the program was not in the cache")
         return usage
+
+    if engine.cached:
+        supervisor.run(engine.command(1, stats_file, None), caps)
 
     # A peer writes its answer after its measurement ends. tl cannot, so it does that in the last process.
     first_answer, last_answer = (None, answer) if engine.name == OURS else (answer, None)

@@ -1,5 +1,6 @@
 """Every workload. A name is PROGRAM or PROGRAM/INPUT."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -41,6 +42,13 @@ def workloads(data: Path, quick: bool) -> list[Workload]:
     same_generation = partial(on_graph, "same-generation", "Same")
     nodes, many_nodes, feature_rows = size(2048, 64), size(1_000_000, 200), size(200_000, 200)
     facts = {"AddressOf": size(1000, 30), "Copy": size(2000, 60), "Load": size(300, 10), "Store": size(300, 10)}
+    small_program = Workload(
+        name="small-program",
+        program="closure.tl",
+        answer=Rows("Path"),
+        write_inputs=partial(inputs.random_relations, nodes=16, counts={"Edge": 20}),
+        peers=(TL_PJRT_RULES,),
+    )
 
     return [
         Workload(
@@ -110,13 +118,8 @@ def workloads(data: Path, quick: bool) -> list[Workload]:
         network("mlp", batch=size(512, 4), width=size(2048, 16)),
         network("cnn", batch=size(64, 2), side=size(62, 14), filters=size(32, 4)),
         network("transformer", batch=size(8, 2), length=size(256, 6), width=size(512, 16), heads=size(8, 4)),
-        Workload(
-            name="small-program",
-            program="closure.tl",
-            answer=Rows("Path"),
-            write_inputs=partial(inputs.random_relations, nodes=16, counts={"Edge": 20}),
-            peers=(TL_PJRT_RULES,),
-        ),
+        small_program,
+        replace(small_program, name="small-program/cached", cached=True),
         # On results this small, Ascent is faster on one core.
         closure("OL.cedge", ascent_parallel=False),
         same_generation("OL.cedge", ascent_parallel=False),

@@ -41,7 +41,9 @@ fn main() -> Result<()> {
         // The shim only forwards, so optimising it would cost build time and gain nothing.
         .opt_level(0)
         .define("NDEBUG", None)
-        .files(["Dialect", "OptMain", "Passes", "StandIns", "Syntax"].map(|name| format!("shim/{name}.cpp")))
+        .files(
+            ["Bytecode", "Dialect", "OptMain", "Passes", "StandIns", "Syntax"].map(|name| format!("shim/{name}.cpp")),
+        )
         .try_compile("tl-shim")?;
 
     provide_c_api(lib, &out)?;

@@ -1,8 +1,8 @@
 //===- Shim.h - What crosses between Rust and C++ ---------------*- C++ -*-===//
 //
-// MLIR's C API cannot define a dialect, give a pass options or run an opt tool.
-// The shim does those three things and decides nothing. src/shim.rs declares the
-// same items on the Rust side.
+// MLIR's C API cannot define a dialect, give a pass options, run an opt tool or
+// choose how bytecode is encoded. The shim does those things and decides nothing.
+// src/shim.rs and src/bytecode.rs declare the same items on the Rust side.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,6 +32,21 @@ struct TlDescription {
   const void *definition;
 };
 
+/// One call of a DialectBytecodeWriter. The kind says which other member it takes.
+struct TlField {
+  enum { Unsigned, Signed, Text, Blob, Type, Attribute } kind;
+  uint64_t number;
+  MlirStringRef bytes;
+  const void *entity;
+};
+
+/// What is written in place of a type or an attribute.
+struct TlEncoding {
+  const void *standIn;
+  const TlField *fields;
+  size_t fieldCount;
+};
+
 // Defined in Rust. `values` holds a string for each option of the definition.
 bool tlVerifyOperation(MlirOperation op);
 bool tlVerifyOperationAttribute(MlirOperation op, MlirNamedAttribute attribute);
@@ -52,6 +67,9 @@ bool tlAddPipeline(MlirOpPassManager manager, MlirStringRef argument, MlirString
                    MlirStringCallback complain, void *complainData);
 MlirOperation tlParseSource(MlirContext context, MlirStringRef source, MlirStringRef name);
 MlirAttribute tlGetProperties(MlirOperation op);
+bool tlWriteBytecode(MlirOperation op, MlirStringRef producer, int64_t version, MlirStringRef dialect,
+                     const TlEncoding *encodings, size_t encodingCount, MlirStringCallback append,
+                     void *appendData);
 void tlEmitRemark(MlirLocation location, MlirStringRef message);
 int tlOptMain(int argc, char **argv, MlirStringRef version, MlirStringRef moreHelp);
 }

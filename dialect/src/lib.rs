@@ -21,6 +21,7 @@
 //! ```
 
 mod algebra;
+mod bytecode;
 mod construct;
 mod diagnostic;
 mod element;
@@ -42,6 +43,7 @@ mod verify;
 mod views;
 
 pub use algebra::Algebra;
+pub use bytecode::{Field, ForeignDialect};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Refusal, Severity, name_in, remark};
 pub use element::Element;
 pub use function::{FORMAT_VERSION, Function, Port, Side, Signature};

@@ -5,7 +5,8 @@ use crate::{Error, Result};
 macro_rules! element_types {
     ($($(#[$doc:meta])* $name:ident = $raw:ident, $size:literal;)*) => {
         /// The type of a buffer's elements, which are in the host's byte order.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[serde(rename_all = "lowercase")]
         #[non_exhaustive]
         pub enum ElementType {
             $($(#[$doc])* $name,)*
@@ -69,6 +70,10 @@ element_types! {
 }
 
 impl ElementType {
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
     /// The bytes of a dense array of this shape, unless that overflows.
     pub(crate) fn array_size(self, shape: &[usize]) -> Option<usize> {
         if shape.contains(&0) {

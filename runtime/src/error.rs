@@ -62,6 +62,33 @@ pub enum Error {
         /// The versions that the plugin reads.
         read: Box<RangeInclusive<semver::Version>>,
     },
+    /// A file cannot be read.
+    #[error("cannot read {}: {source}", .path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// The bytes are something else than an artifact.
+    #[error("this is not an artifact; `tl compile --emit artifact` makes one")]
+    NoArtifact,
+    /// An artifact is not as it was written.
+    #[error("the artifact is damaged: {0}")]
+    DamagedArtifact(String),
+    /// An artifact has a later format than this crate reads.
+    #[error(
+        "the artifact has version {found} of the format, and this tl reads up to version {}; upgrade tl, or compile \
+         the program again with this one",
+        crate::artifact::Artifact::VERSION
+    )]
+    NewerArtifact {
+        /// The version of its format.
+        found: u32,
+    },
+    /// A check of an artifact failed, as when a recursion does not settle.
+    #[error("{0}")]
+    Check(String),
     /// The plugin leaves out something that is needed.
     #[error("the PJRT plugin does not provide {0}")]
     Unsupported(String),

@@ -16,6 +16,7 @@
 //! ```
 
 mod api;
+pub mod artifact;
 mod buffer;
 mod cache;
 mod client;

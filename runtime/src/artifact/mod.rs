@@ -1,0 +1,90 @@
+//! A compiled program in one file, with all that is needed to give it inputs and read its results.
+
+mod answer;
+mod data;
+mod domain;
+mod file;
+mod loaded;
+mod signature;
+
+use std::path::Path;
+
+pub use self::answer::Answer;
+pub use self::data::{Data, Operand};
+pub use self::domain::{Domain, Value};
+pub use self::loaded::LoadedArtifact;
+pub use self::signature::{Check, Input, Layout, Mesh, Output, Signature, Split};
+use crate::{Digest, Error, Result};
+
+/// Portable StableHLO and its [`Signature`], as `tl compile --emit artifact` writes them.
+///
+/// ```no_run
+/// use tl_runtime::artifact::{Artifact, Data, Value};
+/// use tl_runtime::{Client, Plugin};
+///
+/// let artifact = Artifact::read("tests/samples/paths-v1.tla")?;
+/// let signature = artifact.signature();
+/// let cities = &signature.domains[signature.input("Edge")?.axes[0]];
+/// let edges = ["Oslo", "Bergen", "Bergen", "Tromso"].map(|city| cities.position(&city.into()).unwrap());
+///
+/// let program = artifact.load(&Client::new(&Plugin::find(None)?)?, None)?;
+/// let answers = program.run(&[("Edge", Data::Tuples { positions: &edges, values: None })])?;
+/// let paths: Vec<_> = answers[0].rows().map(|(fact, _)| fact).collect();
+/// assert_eq!(paths.len(), 3);
+/// assert!(paths.contains(&vec![Value::from("Oslo"), Value::from("Tromso")]));
+/// # Ok::<(), tl_runtime::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    signature: Signature,
+    bytes: Vec<u8>,
+    code: std::ops::Range<usize>,
+    key: Digest,
+}
+
+impl Artifact {
+    /// The version of the format that is written, and the newest that is read.
+    pub const VERSION: u32 = 1;
+
+    /// Joins the bytes of a portable StableHLO module with the description of its function `main`.
+    pub fn new(signature: &Signature, code: &[u8]) -> Result<Self> {
+        Self::from_bytes(file::write(signature, code))
+    }
+
+    /// Reads a file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = std::fs::read(path).map_err(|source| Error::Unreadable { path: path.into(), source })?;
+        Self::from_bytes(bytes)
+    }
+
+    /// Checks the contents of a file. That finds damage, not malice: an artifact is a program, to be trusted as one.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        file::read(bytes)
+    }
+
+    /// Whether these bytes start as an artifact does, of any version, whole or not.
+    pub fn is_recognized(bytes: &[u8]) -> bool {
+        file::is_recognized(bytes)
+    }
+
+    /// The contents of the file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// What the program takes and gives.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// The portable StableHLO.
+    pub fn code(&self) -> &[u8] {
+        &self.bytes[self.code.clone()]
+    }
+
+    /// The hash of the signature and the code, which does not depend on when or where they were compiled.
+    pub fn key(&self) -> Digest {
+        self.key
+    }
+}
