@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tl_dialect::TensorType;
 use tl_frontend::{Argument, Bound, Data};
 
-use crate::data::tuples::Schema;
+use crate::data::Schema;
 use crate::inputs::Opened;
 use crate::memory::{self, Budget};
 use crate::{Array, Error, Inputs, Note, Result, sparse};
@@ -38,8 +38,8 @@ impl Arguments {
         inputs.check(&schemas.iter().map(|schema| schema.name).collect_vec())?;
         let (budget, mut files) = (Budget::new(inputs.memory_limit), BTreeMap::new());
         for &schema in schemas {
-            if let Some(path) = inputs.find(schema.name)? {
-                files.insert(schema.name.into(), Opened::new(&path, schema, &budget)?);
+            if let Some(source) = inputs.find(schema.name)? {
+                files.insert(schema.name.into(), Opened::new(source, schema, &budget)?);
             }
         }
         let sought = schemas.iter().flat_map(|schema| inputs.candidates(schema.name)).collect();
@@ -103,9 +103,9 @@ impl Arguments {
             let missing = || Error::Mismatch(format!("the input '{name}' is missing; {}", inputs.advice(&name)));
             match (files.remove(&name).ok_or_else(missing)?, wanted) {
                 (_, Wanted::Read(arrays)) => Ok(arrays),
-                (Opened::Array(file), Wanted::Tensor(ty)) if file.ty.shape != ty.shape => {
-                    let message = format!("'{name}' has the shape {:?}, not {:?}", ty.shape, file.ty.shape);
-                    Err(Error::in_file(&file.path, message))
+                (file, Wanted::Tensor(ty)) if file.shape().is_some_and(|shape| shape != ty.shape) => {
+                    let shape = file.shape().unwrap_or_default();
+                    Err(Error::in_file(file.path(), format!("'{name}' has the shape {:?}, not {shape:?}", ty.shape)))
                 }
                 (
                     Opened::Array(file),

@@ -23,7 +23,7 @@ pub enum Error {
     #[error(transparent)]
     Module(#[from] Diagnostics),
     /// A file that cannot be read or written, or holds something else than it should.
-    #[error("{}{}: {message}", .path.display(), .line.map(|line| format!(":{line}")).unwrap_or_default())]
+    #[error("{}", in_file(.path, *.line, .message))]
     File {
         /// The file.
         path: PathBuf,
@@ -119,8 +119,8 @@ impl Error {
         Self::File { path: path.into(), line: None, message: message.into() }
     }
 
-    pub(crate) fn at_line(path: &Path, line: u64, message: impl Into<String>) -> Self {
-        Self::File { path: path.into(), line: Some(line), message: message.into() }
+    pub(crate) fn at_line(path: &Path, line: impl Into<Option<u64>>, message: impl Into<String>) -> Self {
+        Self::File { path: path.into(), line: line.into(), message: message.into() }
     }
 
     /// The whole report for a terminal, with source lines where there are any, and a last line break.
@@ -169,6 +169,16 @@ pub(crate) fn located(place: Option<&Place>, message: &str) -> String {
         Some(Place { file, line, column }) => format!("{file}:{line}:{column}: {message}"),
         None => message.into(),
     }
+}
+
+/// The message after its file, and its line if it has one.
+pub(crate) fn in_file(path: &Path, line: Option<u64>, message: &str) -> String {
+    format!("{}{}: {message}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())
+}
+
+/// A type in the words of programs: "an array of f32 with shape [2, 3]".
+pub(crate) fn described(ty: &TensorType) -> String {
+    format!("an array of {} with shape {:?}", tl_frontend::type_name(ty.element), ty.shape)
 }
 
 /// "1 column", "2 columns".

@@ -1,31 +1,37 @@
 //! Finds the file of each input.
 
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tl_dialect::Element;
 
 use crate::data::npy::NpyFile;
-use crate::data::tuples::{Schema, Tuples};
+use crate::data::npz::{self, Source};
+use crate::data::tuples::Tuples;
+use crate::data::{Schema, listed, matrix_market, scipy, text};
 use crate::error::FileContext;
 use crate::memory::Budget;
-use crate::{Error, Result, data};
+use crate::{Error, Hint, Progress, Result, data};
 
-const EXTENSIONS: [&str; 7] = ["npy", "tsv", "csv", "facts", "tsv.gz", "csv.gz", "facts.gz"];
+const EXTENSIONS: [&str; 10] = ["npy", "npz", "tsv", "csv", "facts", "mtx", "tsv.gz", "csv.gz", "facts.gz", "mtx.gz"];
 
 /// Where a program's inputs are, and how to read them.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
-    /// A folder in which the input `R` is `R.npy`, `R.tsv`, `R.csv` or `R.facts`. Text may be `.gz`.
-    pub folder: Option<PathBuf>,
-    /// Files for inputs by name. They win over the folder.
+    /// Folders in which the input `R` is a file such as `R.npy` or `R.tsv`, or `.npz` archives in which it is the
+    /// array `R`. A later one wins.
+    pub folders: Vec<PathBuf>,
+    /// Files for inputs by name. They win over the folders. `data.npz:edges` is an array in an archive.
     pub files: Vec<(String, PathBuf)>,
-    /// For text inputs by name, whether the first row is a header. Otherwise the rows decide.
-    pub headers: Vec<(String, bool)>,
+    /// For inputs by name, what their files may leave in doubt.
+    pub hints: Vec<(String, Hint)>,
     /// Whether a text program may take a nearly empty array as tuples. Its signature then depends on the cells.
     pub list_sparse_arrays: bool,
     /// The most bytes that an input may take in memory. By default, what is free.
     pub memory_limit: Option<u64>,
+    /// Is told how far the reading of each input has come.
+    pub progress: Progress,
 }
 
 /// An input's file, read as far as is needed to know the input's size.
@@ -37,82 +43,135 @@ pub(crate) enum Opened {
 impl Inputs {
     /// Refuses names that are no input's, and names that are given twice.
     pub(crate) fn check(&self, known: &[&str]) -> Result<()> {
-        if let Some(folder) = &self.folder {
-            folder.read_dir().in_file(folder)?;
+        for folder in &self.folders {
+            if is_archive(folder) { _ = npz::members(folder)? } else { _ = folder.read_dir().in_file(folder)? }
         }
         let files = self.files.iter().map(|(name, _)| name.as_str());
-        let headers = self.headers.iter().map(|(name, _)| name.as_str());
-        if let Some(name) = files.clone().chain(headers.clone()).find(|name| !known.contains(name)) {
-            let others = match known {
-                [] => "none at all".into(),
-                _ => known.iter().take(20).chain(known.get(20).and(Some(&"..."))).join(", "),
-            };
-            return Err(Error::Mismatch(format!("the program has no input '{name}'; it has {others}")));
+        let hinted = self.hints.iter().map(|(name, _)| name.as_str());
+        if let Some(name) = files.clone().chain(hinted).find(|name| !known.contains(name)) {
+            return Err(Error::Mismatch(format!("the program has no input '{name}'; it has {}", some_of(known))));
         }
         if let Some(name) = files.duplicates().next() {
             return Err(Error::Mismatch(format!("the input '{name}' is given two files")));
         }
-        match headers.duplicates().next() {
-            Some(name) => Err(Error::Mismatch(format!("the header of '{name}' is set twice"))),
+        match self.hints.iter().duplicates_by(|(name, hint)| (name, discriminant(hint))).next() {
+            Some((name, _)) => Err(Error::Mismatch(format!("one thing is said twice of the input '{name}'"))),
             None => Ok(()),
         }
     }
 
     /// The file of an input, if it has one.
-    pub(crate) fn find(&self, name: &str) -> Result<Option<PathBuf>> {
+    pub(crate) fn find(&self, name: &str) -> Result<Option<Source>> {
         if let Some((_, file)) = self.files.iter().find(|(given, _)| given == name) {
-            return Ok(Some(file.clone()));
+            return Ok(Some(Source::parse(file)));
         }
-        // A broken link counts, so that it is reported and not taken for an input without facts.
-        let mut found = self.candidates(name).filter(|path| path.symlink_metadata().is_ok());
-        match (found.next(), found.next()) {
-            (Some(first), Some(second)) => Err(Error::Mismatch(format!(
-                "the input '{name}' could be {} or {}; choose with `-i {name}=FILE`",
-                first.display(),
-                second.display()
-            ))),
-            (only, _) => Ok(only),
-        }
+        self.folders.iter().rev().filter_map(|folder| find_in(folder, name).transpose()).next().transpose()
     }
 
-    /// The files in the folder that would be read as an input.
+    /// The files in the folders that would be read as an input.
     pub(crate) fn candidates(&self, name: &str) -> impl Iterator<Item = PathBuf> {
-        let is_sought = !name.contains('/') && self.files.iter().all(|(given, _)| given != name);
-        let folder = self.folder.iter().filter(move |_| is_sought);
-        folder.flat_map(move |folder| EXTENSIONS.map(|extension| folder.join(format!("{name}.{extension}"))))
+        let is_sought = self.files.iter().all(|(given, _)| given != name);
+        self.folders.iter().filter(move |_| is_sought).flat_map(move |folder| files_in(folder, name))
     }
 
     /// What to do about an input that has no file.
     pub(crate) fn advice(&self, name: &str) -> String {
         let files = format!("{name}.npy, {name}.tsv, {name}.csv or {name}.facts");
-        match &self.folder {
+        match self.folders.first() {
+            Some(archive) if is_archive(archive) => {
+                let (arrays, archive) = (some_of(&npz::members(archive).unwrap_or_default()), archive.display());
+                format!("{archive} has the arrays {arrays}; choose one with `-i {name}={archive}:ARRAY`")
+            }
             Some(folder) => format!("{} has no {files}; add one, or give `-i {name}=FILE`", folder.display()),
             None => format!("give `-i {name}=FILE`, or `-F DIR` for a folder with {files}"),
         }
     }
 
-    pub(crate) fn schema<'a>(&self, name: &'a str, rank: usize, element: Element) -> Schema<'a> {
-        let header = self.headers.iter().find(|(given, _)| given == name).map(|&(_, header)| header);
-        Schema { name, rank, element, header }
+    pub(crate) fn schema<'a>(&'a self, name: &'a str, rank: usize, element: Element) -> Schema<'a> {
+        let hints = self.hints.iter().filter(|(given, _)| given == name);
+        let schema = Schema { progress: Some(&self.progress), ..Schema::new(name, rank, element) };
+        hints.fold(schema, |schema, (_, hint)| schema.heeding(hint))
+    }
+}
+
+fn is_archive(folder: &Path) -> bool {
+    npz::is_archive(folder) && !folder.is_dir()
+}
+
+fn find_in(folder: &Path, name: &str) -> Result<Option<Source>> {
+    if is_archive(folder) {
+        let member = npz::members(folder)?.into_iter().find(|member| member == name);
+        return Ok(member.map(|member| Source { path: folder.into(), member: Some(member) }));
+    }
+    // A broken link counts, so that it is reported and not taken for an input without facts.
+    let mut found = files_in(folder, name).filter(|path| path.symlink_metadata().is_ok());
+    match (found.next(), found.next()) {
+        (Some(first), Some(second)) => Err(Error::Mismatch(format!(
+            "the input '{name}' could be {} or {}; choose with `-i {name}=FILE`",
+            first.display(),
+            second.display()
+        ))),
+        (only, _) => Ok(only.map(|path| Source { path, member: None })),
+    }
+}
+
+fn files_in(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
+    let extensions = EXTENSIONS.iter().filter(|_| !name.contains('/'));
+    extensions.map(move |extension| folder.join(format!("{name}.{extension}")))
+}
+
+fn some_of(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 20;
+    match names {
+        [] => "none at all".into(),
+        _ => names.iter().map(AsRef::as_ref).take(SHOWN).chain(names.get(SHOWN).and(Some("..."))).join(", "),
     }
 }
 
 impl Opened {
-    pub fn new(path: &Path, schema: Schema, budget: &Budget) -> Result<Self> {
-        match data::extension(path) {
-            (extension, false) if extension == "npy" => NpyFile::open(path).map(Self::Array),
-            // The line of sizes in a Matrix Market file would pass for a row.
-            (extension, _) if ["npy", "npz", "mtx"].contains(&extension.as_str()) => {
-                Err(Error::in_file(path, "this format is not supported; use an uncompressed .npy, or rows of text"))
-            }
-            _ => Tuples::read(path, schema, budget).map(Self::Tuples),
+    pub fn new(source: Source, schema: Schema, budget: &Budget) -> Result<Self> {
+        let (extension, compressed) = data::extension(&source.path);
+        match (extension.as_str(), compressed) {
+            ("npy", false) => Self::array(source, schema, budget),
+            ("npz", false) => Self::archived(source, schema, budget),
+            ("npy" | "npz", true) => Err(source.refuse("an array cannot be gzipped; `numpy.savez_compressed` serves")),
+            ("mtx", _) => matrix_market::read(&source.path, schema, budget).map(Self::Tuples),
+            _ => text::read(&source.path, schema, budget).map(Self::Tuples),
         }
+    }
+
+    fn array(source: Source, schema: Schema, budget: &Budget) -> Result<Self> {
+        let file = NpyFile::open(source)?;
+        if schema.lists_rows { listed::read(&file, schema, budget).map(Self::Tuples) } else { Ok(Self::Array(file)) }
+    }
+
+    /// The array that is asked for, else the one with the input's name, else the only one.
+    fn archived(Source { path, member }: Source, schema: Schema, budget: &Budget) -> Result<Self> {
+        let (members, name) = (npz::members(&path)?, schema.name);
+        if member.is_none() && scipy::is_matrix(&members) {
+            return scipy::read(&path, schema, budget).map(Self::Tuples);
+        }
+        let wanted = member.as_deref().unwrap_or(if let [only] = &members[..] { only } else { name });
+        if members.iter().all(|member| member != wanted) {
+            let (arrays, archive) = (some_of(&members), path.display());
+            let message = format!("it has no array '{wanted}', but {arrays}; choose with `-i {name}={archive}:ARRAY`");
+            return Err(Error::in_file(&path, message));
+        }
+        Self::array(Source { member: Some(wanted.into()), path }, schema, budget)
     }
 
     pub fn path(&self) -> &Path {
         match self {
-            Self::Array(file) => &file.path,
+            Self::Array(file) => &file.source.path,
             Self::Tuples(tuples) => &tuples.path,
+        }
+    }
+
+    /// The size of each axis, if the file says.
+    pub fn shape(&self) -> Option<&[usize]> {
+        match self {
+            Self::Array(file) => Some(&file.ty.shape),
+            Self::Tuples(tuples) => tuples.shape.as_deref(),
         }
     }
 }

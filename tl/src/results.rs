@@ -1,7 +1,7 @@
 //! Prints, counts and saves a program's results.
 
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -10,8 +10,9 @@ use tl_dialect::{Element, TensorType};
 use crate::data::npy;
 use crate::data::table::{self, Audience, Legend};
 use crate::error::{FileContext, printable};
+use crate::progress::Metered;
 use crate::staged::{Staged, folder_of};
-use crate::{Array, Error, Result};
+use crate::{Array, Error, Progress, Result};
 
 /// The format of result files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -32,12 +33,18 @@ pub struct Results {
     read: HashSet<PathBuf>,
     /// Where the same command would look for inputs.
     sought: HashSet<PathBuf>,
+    progress: Progress,
 }
 
 impl Results {
     pub(crate) fn new<'a>(legends: Vec<Legend>, read: impl Iterator<Item = &'a Path>, sought: &[PathBuf]) -> Self {
         let read = read.filter_map(|path| path.canonicalize().ok()).collect();
-        Self { legends, read, sought: sought.iter().map(|path| entry(path)).collect() }
+        Self { legends, read, sought: sought.iter().map(|path| entry(path)).collect(), progress: Progress::default() }
+    }
+
+    /// Tells `progress` how far the saving of each result has come.
+    pub fn report_to(&mut self, progress: &Progress) {
+        self.progress = progress.clone();
     }
 
     /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
@@ -105,12 +112,16 @@ impl Results {
         let files = self.files(folder, format)?;
         std::fs::create_dir_all(folder).in_file(folder)?;
         let staged = itertools::izip!(&files, &self.legends, arrays).map(|(file, legend, array)| {
-            Staged::write(file, |out| match format {
-                Format::Tsv => table::write(legend, array, Audience::Program, out),
-                Format::Npy => npy::write(array, out),
+            Staged::write(file, |out| {
+                let mut out = BufWriter::with_capacity(1 << 18, Metered::new(out, &self.progress, &legend.name));
+                match format {
+                    Format::Tsv => table::write(legend, array, Audience::Program, &mut out)?,
+                    Format::Npy => npy::write(array, &mut out)?,
+                }
+                out.flush()
             })
         });
-        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::publish)
+        Staged::publish_all(staged.try_collect()?)
     }
 
     /// Saves some other product of the run, whole or not at all, and never over an input.

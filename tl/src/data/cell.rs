@@ -4,19 +4,22 @@ use std::fmt::{self, Display, LowerExp};
 
 use num_complex::Complex64;
 use tl_dialect::{Element, Scalar};
+use tl_frontend::type_name;
 
-/// Whether cells of one type may stand for the other, if their values fit.
-pub(crate) fn is_convertible(from: Element, to: Element) -> bool {
+/// Why the input `name` cannot take cells of another type, if it cannot even where their values fit.
+pub(crate) fn lossy(name: &str, from: Element, to: Element) -> Option<String> {
     let drops_fraction = from.is_float() && to.is_integer();
     let drops_imaginary = from.is_complex() && !to.is_complex();
-    !drops_fraction && !drops_imaginary
+    let [from, to] = [from, to].map(type_name);
+    (drops_fraction || drops_imaginary)
+        .then(|| format!("'{name}' takes {to}, and making that of {from} could lose more than precision"))
 }
 
 /// The value in another type, unless it is out of that type's range.
 pub(crate) fn convert(value: Scalar, to: Element) -> Option<Scalar> {
     let converted = value.convert(to);
     let fits = if to == Element::Bool || to.is_integer() {
-        converted.convert(Element::F64) == value.convert(Element::F64)
+        converted.convert(Element::Complex128) == value.convert(Element::Complex128)
     } else {
         is_finite(converted) == is_finite(value)
     };
@@ -38,9 +41,16 @@ pub(crate) fn parse(text: &str, element: Element) -> Option<Scalar> {
     } else if element.is_float() {
         text.parse().ok().map(Scalar::Float)
     } else {
-        text.parse().ok().map(Scalar::Int)
+        // A column of integers that once had a gap is saved as `3.0`.
+        let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
+        whole.map_or(text, |(whole, _)| whole).parse().ok().map(Scalar::Int)
     };
     convert(value?, element)
+}
+
+/// Why a value, as it is shown, cannot be a cell of the input `name`.
+pub(crate) fn unfit(name: &str, element: Element, shown: impl Display) -> String {
+    format!("'{name}' takes numbers of type {}, not {shown}", type_name(element))
 }
 
 /// Displays a value of a type in few digits that read back as the same value.

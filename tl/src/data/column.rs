@@ -5,8 +5,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tl_frontend::{Domain, Value};
 
+use super::{ColumnKind, NOT_UTF8};
+
 /// A number below this, as most ids are, is its own key, so reading it needs no look-up.
 const SMALL: u32 = 1 << 26;
+
+/// A line of a file, if the file has lines.
+pub(super) type Line = Option<u64>;
 
 /// The distinct values of a column.
 #[derive(Default)]
@@ -18,7 +23,7 @@ pub(super) struct Entry {
     pub value: Value,
     pub key: u32,
     /// Where it first occurs.
-    pub line: u64,
+    pub line: Line,
 }
 
 impl Column {
@@ -34,9 +39,14 @@ impl Column {
         self.values().any(|value| matches!(value, Value::Name(_)))
     }
 
+    /// Whether it has values, and all are integers.
+    pub fn is_integers(&self) -> bool {
+        !self.entries.is_empty() && !self.has_names()
+    }
+
     /// The first name that may be meant as an integer, and its line: any name if they are the fewer, else
     /// one such as `1.0`.
-    pub fn doubtful_name(&self) -> Option<(&str, u64)> {
+    pub fn doubtful_name(&self) -> Option<(&str, Line)> {
         let names = self.entries.iter().filter_map(|entry| match &entry.value {
             Value::Name(name) => Some((name.as_str(), entry.line)),
             Value::Number(_) => None,
@@ -74,28 +84,57 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    /// The key of the value that a field spells, unless the field is not text.
-    pub fn key(&mut self, field: &[u8], line: u64) -> Option<u32> {
-        if let Some(key) = small_number(field) {
-            let (word, bit) = ((key / u64::BITS) as usize, 1 << (key % u64::BITS));
-            if word >= self.small.len() {
-                self.small.resize(word + 1, 0);
-            }
-            if self.small[word] & bit == 0 {
-                self.small[word] |= bit;
-                self.column.entries.push(Entry { value: Value::Number(key.into()), key, line });
-            }
-            return Some(key);
+    /// The key of the value that a field spells, or else why it spells none.
+    #[inline]
+    pub fn key_of_text(&mut self, field: &[u8], kind: ColumnKind, line: Line) -> Result<u32, String> {
+        match small_number(field) {
+            Some(number) if kind != ColumnKind::Name => Ok(self.mark(number, line)),
+            _ => self.look_up(field, kind, line),
         }
+    }
+
+    pub fn key_of_number(&mut self, number: i64, line: Line) -> u32 {
+        if let Ok(small @ ..SMALL) = u32::try_from(number) {
+            return self.mark(small, line);
+        }
+        let mut buffer = itoa::Buffer::new();
+        let text = buffer.format(number).as_bytes();
+        self.others.get(text).copied().unwrap_or_else(|| self.add(text, Value::Number(number), line))
+    }
+
+    fn mark(&mut self, key: u32, line: Line) -> u32 {
+        let (word, bit) = ((key / u64::BITS) as usize, 1 << (key % u64::BITS));
+        if word >= self.small.len() {
+            self.small.resize(word + 1, 0);
+        }
+        if self.small[word] & bit == 0 {
+            self.small[word] |= bit;
+            self.column.entries.push(Entry { value: Value::Number(key.into()), key, line });
+        }
+        key
+    }
+
+    fn look_up(&mut self, field: &[u8], kind: ColumnKind, line: Line) -> Result<u32, String> {
         if let Some(&key) = self.others.get(field) {
-            return Some(key);
+            return Ok(key);
         }
-        let text = str::from_utf8(field).ok().filter(|text| !text.contains('\0'))?;
+        let text = str::from_utf8(field).ok().filter(|text| !text.contains('\0')).ok_or(NOT_UTF8)?;
+        match kind {
+            ColumnKind::Any => Ok(self.add(field, Value::from_text(text), line)),
+            ColumnKind::Name => Ok(self.add(field, Value::Name(text.into()), line)),
+            ColumnKind::Integer => match text.trim_ascii().parse() {
+                Ok(number) => Ok(self.key_of_number(number, line)),
+                Err(_) => Err(format!("{text:?} is not an integer of 64 bits")),
+            },
+        }
+    }
+
+    fn add(&mut self, text: &[u8], value: Value, line: Line) -> u32 {
         let key = SMALL + self.others.len() as u32;
-        self.column.entries.push(Entry { value: Value::from_text(text), key, line });
-        self.others.insert(field.into(), key);
-        self.text += field.len();
-        Some(key)
+        self.column.entries.push(Entry { value, key, line });
+        self.others.insert(text.into(), key);
+        self.text += text.len();
+        key
     }
 
     /// About how much memory it takes.
@@ -106,6 +145,10 @@ impl Numbering {
 
     /// The column in about ascending order, in which searches of a domain stay in the cache.
     pub fn finish(mut self) -> Column {
+        if self.others.is_empty() {
+            self.column.entries.sort_unstable_by_key(|entry| entry.key);
+            return self.column;
+        }
         self.column.entries.sort_by_cached_key(|entry| match &entry.value {
             Value::Number(number) => (false, *number, None),
             Value::Name(name) => (true, 0, name.bytes().chain(std::iter::repeat(0)).next_array::<16>()),
@@ -115,11 +158,12 @@ impl Numbering {
 }
 
 /// Agrees with [`Value::from_text`], for which `007` is a name.
+#[inline]
 fn small_number(field: &[u8]) -> Option<u32> {
-    if matches!(field, [] | [b'0', _, ..]) {
+    const MOST_DIGITS: usize = SMALL.ilog10() as usize + 1;
+    if matches!(field, [] | [b'0', _, ..]) || field.len() > MOST_DIGITS {
         return None;
     }
-    field.iter().try_fold(0, |number, digit| {
-        digit.is_ascii_digit().then(|| number * 10 + u32::from(digit - b'0')).filter(|&number| number < SMALL)
-    })
+    let append = |number: u32, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + u32::from(digit - b'0'));
+    field.iter().try_fold(0, append).filter(|&number| number < SMALL)
 }

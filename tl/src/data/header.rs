@@ -50,13 +50,12 @@ pub(super) enum Verdict {
 /// Judges a first row by the columns of all the other rows.
 pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
     let row = values(first);
-    let is_number = |value: &Value| value.to_string().parse::<f64>().is_ok();
     let recurs = |value: &Value| columns.iter().any(|column| column.values().contains(value));
-    if columns.is_empty() || row.iter().any(is_number) || row.iter().any(recurs) {
+    if columns.is_empty() || has_number(first) || row.iter().any(recurs) {
         return Verdict::Fact;
     }
     let has_value = row.len() > columns.len();
-    if has_value || columns.iter().any(|column| column.values().next().is_some() && !column.has_names()) {
+    if has_value || columns.iter().any(|column| column.is_integers()) {
         return Verdict::Header;
     }
     let is_title = |value: &Value| {
@@ -71,6 +70,14 @@ pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
     if row.iter().any(is_title) && !titles_abound() { Verdict::LikelyHeader } else { Verdict::LikelyFact }
 }
 
+pub(super) fn has_number(row: &Row) -> bool {
+    row.fields().any(is_number)
+}
+
+pub(super) fn is_number(field: &[u8]) -> bool {
+    str::from_utf8(field).is_ok_and(|text| text.parse::<f64>().is_ok())
+}
+
 pub(super) fn values(row: &Row) -> Vec<Value> {
     row.fields().map(|field| Value::from_text(&String::from_utf8_lossy(field))).collect()
 }
@@ -78,6 +85,11 @@ pub(super) fn values(row: &Row) -> Vec<Value> {
 pub(super) fn skipped(path: &Path, row: &Row, name: &str) -> Note {
     let message = format!("`{}` is skipped as a header; {}", values(row).iter().join(", "), advice(name));
     Note::new(path, row.line, message)
+}
+
+pub(super) fn title(path: &Path, row: &Row, name: &str, last_line: u64) -> Note {
+    let text = values(row).iter().join(", ");
+    Note::new(path, row.line, format!("`{text}` is skipped as a title; `--skip-lines {name}={last_line}` settles it"))
 }
 
 pub(super) fn kept(path: &Path, line: u64, row: &[Value], name: &str) -> Note {

@@ -1,18 +1,31 @@
 //! The formats of inputs and results.
 
 mod cell;
+mod collector;
 mod column;
 mod header;
+mod lines;
+pub(crate) mod listed;
+mod matrix;
+pub(crate) mod matrix_market;
 pub(crate) mod npy;
+pub(crate) mod npz;
 mod order;
 mod rows;
+mod schema;
+pub(crate) mod scipy;
+mod separator;
 pub(crate) mod table;
+pub(crate) mod text;
 pub(crate) mod tuples;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::error::printable;
+pub use schema::Hint;
+pub(crate) use schema::{ColumnKind, Schema};
+
+use crate::error::{in_file, printable};
 
 /// The one fact of a relation without columns, as Souffle writes it.
 const EMPTY_TUPLE: &str = "()";
@@ -23,19 +36,19 @@ pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; save the file as UTF-
 #[derive(Clone, Debug)]
 pub struct Note {
     path: PathBuf,
-    line: u64,
+    line: Option<u64>,
     message: String,
 }
 
 impl Note {
-    fn new(path: &Path, line: u64, message: String) -> Self {
-        Self { path: path.into(), line, message }
+    fn new(path: &Path, line: impl Into<Option<u64>>, message: String) -> Self {
+        Self { path: path.into(), line: line.into(), message }
     }
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&printable(&format!("{}:{}: {}", self.path.display(), self.line, self.message)))
+        out.write_str(&printable(&in_file(&self.path, self.line, &self.message)))
     }
 }
 

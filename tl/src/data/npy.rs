@@ -1,22 +1,26 @@
 //! NumPy's `.npy` files.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Write};
 
 use bytesize::ByteSize;
 use ndarray::ArrayViewD;
 use ndarray_npy::npy::header::{Header, Layout, ParseHeaderError, ReadHeaderError};
 use tl_dialect::{Element, MAX_AXIS, Scalar, TensorType};
+use tl_frontend::type_name;
 
 use super::cell::{self, Spelled};
+use super::listed;
+use super::npz::Source;
 use crate::array::Storage;
-use crate::error::FileContext;
+use crate::error::described;
 use crate::memory::Budget;
-use crate::{Array, Error, Result};
+use crate::{Array, Result};
 
 /// The byte order marks of a type descriptor: the host's, and the other.
 const ORDERS: (char, char) = if cfg!(target_endian = "little") { ('<', '>') } else { ('>', '<') };
+
+/// The most bytes in a header. NumPy itself reads no more unasked.
+const LONGEST_HEADER: u64 = 10_000;
 
 /// A type descriptor without its byte order.
 fn code(element: Element) -> String {
@@ -32,26 +36,27 @@ fn code(element: Element) -> String {
     format!("{kind}{}", element.bytes())
 }
 
-/// A file whose header has been read, and whose length agrees with it.
+/// A file whose header has been read, and whose length agrees with it. It is opened again for its cells, since a
+/// program may have thousands.
 pub(crate) struct NpyFile {
-    pub path: PathBuf,
+    pub source: Source,
     pub ty: TensorType,
-    /// Where the cells start. The file is opened again, since a program may have thousands.
-    offset: u64,
     layout: Layout,
     swapped: bool,
 }
 
+/// The cells of an array in row-major order, in the type in which they are stored.
+pub(super) struct Cells {
+    pub element: Element,
+    bytes: Vec<u8>,
+}
+
 impl NpyFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        let refuse = |message: String| Error::in_file(path, message);
-        let mut file = File::open(path).in_file(path)?;
-        let Header { type_descriptor, layout, shape } = Header::from_reader(&mut file).map_err(|error| {
-            refuse(match error {
-                ReadHeaderError::Io(error) if error.kind() != io::ErrorKind::UnexpectedEof => error.to_string(),
-                ReadHeaderError::Parse(ParseHeaderError::MagicString) => "this is not a .npy file".into(),
-                _ => "the .npy header is damaged or cut short".into(),
-            })
+    pub fn open(source: Source) -> Result<Self> {
+        let refuse = |message: String| source.refuse(message);
+        let (Header { type_descriptor, layout, shape }, stored) = source.read(|file, length| {
+            let (header, taken) = read_header(&source, file)?;
+            Ok((header, length.saturating_sub(taken)))
         })?;
         let descriptor = type_descriptor.as_string().map_or("", String::as_str);
         let unordered = descriptor.trim_start_matches(['<', '>', '|', '=']);
@@ -62,50 +67,66 @@ impl NpyFile {
             return Err(refuse(format!("the shape {shape:?} has an axis of more than {MAX_AXIS} positions")));
         }
         let ty = TensorType::new(shape, element);
-        let offset = file.stream_position().in_file(path)?;
-        let stored = file.metadata().in_file(path)?.len().saturating_sub(offset);
         if ty.cells().checked_mul(element.bytes()).map(|bytes| bytes as u64) != Some(stored) {
-            return Err(refuse(format!("the header promises a {ty}, but the data are {}", ByteSize(stored))));
+            return Err(refuse(format!(
+                "the header promises {}, but the data are {}",
+                described(&ty),
+                ByteSize(stored)
+            )));
         }
-        Ok(Self { path: path.into(), ty, offset, layout, swapped: descriptor.starts_with(ORDERS.1) })
+        Ok(Self { swapped: descriptor.starts_with(ORDERS.1), source, ty, layout })
     }
 
     /// The cells of the input `name`, converted to the type that the program takes.
     pub fn read(&self, name: &str, to: Element, budget: &Budget) -> Result<Array> {
         let from = self.ty.element;
-        if !cell::is_convertible(from, to) {
-            let message = format!("'{name}' takes {to}, and making that of {from} could lose more than precision");
-            return Err(Error::in_file(&self.path, message));
+        if let Some(message) = cell::lossy(name, from, to) {
+            return Err(self.source.refuse(message));
         }
-        let copy = if from == to && !self.layout.is_fortran() { 0 } else { from.bytes().max(to.bytes()) };
-        budget.admit_file(&self.path, name, self.ty.cells().saturating_mul(from.bytes() + copy))?;
-        let mut bytes = self.row_major_bytes().in_file(&self.path)?;
         if from != to {
-            let mut converted = Vec::with_capacity(self.ty.cells() * to.bytes());
-            for (position, stored) in bytes.chunks_exact(from.bytes()).enumerate() {
-                let value = Scalar::read(from, stored);
+            budget.admit_file(&self.source.path, name, self.ty.cells().saturating_mul(from.bytes() + to.bytes()))?;
+        }
+        let mut cells = self.cells(name, budget)?;
+        if from != to {
+            let mut converted = Vec::with_capacity(cells.len() * to.bytes());
+            for position in 0..cells.len() {
+                let value = cells.get(position);
                 let refuse = || self.unfit(name, to, position, value);
                 cell::convert(value, to).ok_or_else(refuse)?.write(to, &mut converted);
             }
-            bytes = converted;
+            cells.bytes = converted;
         }
-        Ok(Array::dense(self.ty.with_element(to), Storage::Bytes(bytes)))
+        Ok(Array::dense(self.ty.with_element(to), Storage::Bytes(cells.bytes)))
     }
 
-    fn unfit(&self, name: &str, to: Element, position: usize, value: Scalar) -> Error {
+    pub(super) fn cells(&self, name: &str, budget: &Budget) -> Result<Cells> {
+        let (element, copies) = (self.ty.element, 1 + usize::from(self.layout.is_fortran()));
+        budget.admit_file(&self.source.path, name, self.ty.cells().saturating_mul(element.bytes() * copies))?;
+        let bytes = self.source.read(|file, _| {
+            read_header(&self.source, file)?;
+            self.row_major_bytes(file).map_err(|error| self.source.refuse(error.to_string()))
+        })?;
+        Ok(Cells { element, bytes })
+    }
+
+    fn unfit(&self, name: &str, to: Element, position: usize, value: Scalar) -> crate::Error {
         let mut place = vec![0; self.ty.rank()];
         super::unflatten(position, &self.ty.shape, &mut place);
-        let wanted = if to == Element::Bool { "only 0 and 1".into() } else { to.to_string() };
+        let wanted = if to == Element::Bool { "only 0 and 1".into() } else { type_name(to) };
+        let advice = listed::advice(name, &self.ty, self.ty.rank()).filter(|_| to == Element::Bool);
+        let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
         let value = Spelled(value, self.ty.element);
-        Error::in_file(&self.path, format!("'{name}' takes {wanted}, but the cell {place:?} is {value}"))
+        self.source.refuse(format!("'{name}' takes {wanted}, but the cell {place:?} is {value}{advice}"))
     }
 
-    fn row_major_bytes(&self) -> io::Result<Vec<u8>> {
+    fn row_major_bytes(&self, file: &mut dyn Read) -> io::Result<Vec<u8>> {
         let element = self.ty.element;
         let mut bytes = vec![0; self.ty.cells() * element.bytes()];
-        let mut file = File::open(&self.path)?;
-        file.seek(io::SeekFrom::Start(self.offset))?;
         file.read_exact(&mut bytes)?;
+        // An archive compares its checksum at the end.
+        if file.read(&mut [0])? > 0 {
+            return Err(io::Error::other("there are more data than the header promises"));
+        }
         if self.swapped {
             bytes.chunks_exact_mut(element.real().bytes()).for_each(<[u8]>::reverse);
         }
@@ -122,6 +143,48 @@ impl NpyFile {
         }
         Ok(bytes)
     }
+}
+
+impl Cells {
+    pub fn len(&self) -> usize {
+        self.bytes.len() / self.element.bytes()
+    }
+
+    pub fn get(&self, at: usize) -> Scalar {
+        Scalar::read(self.element, &self.bytes[at * self.element.bytes()..][..self.element.bytes()])
+    }
+
+    /// The cell, if it is a whole number of 64 bits.
+    pub fn integer(&self, at: usize) -> Option<i64> {
+        match self.get(at) {
+            Scalar::Int(number) => number.try_into().ok(),
+            Scalar::Float(number) => Some(number as i64).filter(|&whole| whole as f64 == number),
+            Scalar::Bool(_) | Scalar::Complex(..) => None,
+        }
+    }
+}
+
+/// The header, and the bytes that it takes.
+fn read_header(source: &Source, file: &mut dyn Read) -> Result<(Header, u64)> {
+    let mut start = file.take(LONGEST_HEADER);
+    let header = Header::from_reader(&mut start).map_err(|error| {
+        source.refuse(match error {
+            ReadHeaderError::Io(error) if error.kind() != io::ErrorKind::UnexpectedEof => error.to_string(),
+            ReadHeaderError::Parse(ParseHeaderError::MagicString) => "this is not a .npy file".into(),
+            _ => "the .npy header is damaged or cut short".into(),
+        })
+    })?;
+    Ok((header, LONGEST_HEADER - start.limit()))
+}
+
+/// The ASCII text of an array that holds one short string, of bytes or of wide characters.
+pub(super) fn read_word(source: &Source) -> Result<String> {
+    source.read(|file, _| {
+        read_header(source, file)?;
+        let mut bytes = Vec::new();
+        file.take(64).read_to_end(&mut bytes).map_err(|error| source.refuse(error.to_string()))?;
+        Ok(bytes.into_iter().filter(|&byte| byte != 0).map(char::from).collect())
+    })
 }
 
 /// Writes a row at a time, so that a packed relation is never unpacked whole.

@@ -1,9 +1,15 @@
 //! Puts rows in the order in which a device gathers and scatters them best.
 
+use std::cmp::Ordering;
+use std::thread;
+
 use itertools::Itertools;
 
 /// What `tl.tuples` drops: -1 as an `i32`.
 const PADDING: u32 = u32::MAX;
+
+/// Fewer items are sorted sooner than a thread starts.
+const FEWEST_TO_SHARE: usize = 1 << 16;
 
 /// Sorts rows of `rank` keys, and with them their values of `width` bytes. Equal rows keep their order.
 pub(super) fn sort(keys: &mut Vec<u32>, rank: usize, values: Option<(&mut Vec<u8>, usize)>) {
@@ -12,24 +18,44 @@ pub(super) fn sort(keys: &mut Vec<u32>, rank: usize, values: Option<(&mut Vec<u8
     }
     // An edge list, the usual large input, is sorted in place.
     if rank == 2 && values.is_none() {
-        return keys.as_chunks_mut::<2>().0.sort_unstable_by_key(|row| start(row));
+        return sort_in_parallel(keys.as_chunks_mut::<2>().0, &|a, b| start(a).cmp(&start(b)));
     }
     let row = |at: u32| &keys[at as usize * rank..][..rank];
     let mut order = keys.chunks_exact(rank).map(start).zip(0..).collect_vec();
     // Most comparisons end at the start, which is at hand.
-    order.sort_unstable_by(|&(a, at), &(b, other)| a.cmp(&b).then_with(|| (row(at), at).cmp(&(row(other), other))));
+    sort_in_parallel(&mut order, &|&(a, at), &(b, other)| {
+        a.cmp(&b).then_with(|| (row(at), at).cmp(&(row(other), other)))
+    });
     *keys = reordered(keys, rank, &order);
     if let Some((values, width)) = values {
         *values = reordered(values, width, &order);
     }
 }
 
+fn sort_in_parallel<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
+    let threads =
+        if items.len() < FEWEST_TO_SHARE { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
+    sort_on(threads, items, compare);
+}
+
+fn sort_on<T: Send>(threads: usize, items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
+    if threads < 2 || items.len() < FEWEST_TO_SHARE {
+        return items.sort_unstable_by(compare);
+    }
+    let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, compare);
+    thread::scope(|scope| {
+        scope.spawn(|| sort_on(threads / 2, low, compare));
+        sort_on(threads.div_ceil(2), high, compare);
+    });
+}
+
 /// Drops the repeats among sorted rows, and pads the list to its old length.
 pub(super) fn drop_repeats(keys: &mut [u32], rank: usize) {
     let mut kept = rank.min(keys.len());
     for at in (kept..keys.len()).step_by(rank.max(1)) {
-        if keys[at..at + rank] != keys[kept - rank..kept] {
-            keys.copy_within(at..at + rank, kept);
+        // Rows are too short to repay a call of `memcmp` or `memmove`.
+        if (0..rank).any(|column| keys[at + column] != keys[kept - rank + column]) {
+            (0..rank).for_each(|column| keys[kept + column] = keys[at + column]);
             kept += rank;
         }
     }
@@ -56,6 +82,14 @@ mod tests {
         let (mut keys, mut values) = (vec![1, 1, 2, 1, 1, 0, 0, 9, 9, 1, 1, 0], b"aabbccdd".to_vec());
         sort(&mut keys, 3, Some((&mut values, 2)));
         assert_eq!((keys, values), (vec![0, 9, 9, 1, 1, 0, 1, 1, 0, 1, 1, 2], b"ccbbddaa".to_vec()));
+    }
+
+    #[test]
+    fn threads_share_a_long_list() {
+        let length = 2 * FEWEST_TO_SHARE + 3;
+        let mut items = (0..length).map(|item| item * 7919 % length).collect_vec();
+        sort_on(3, &mut items, &usize::cmp);
+        assert!(items.into_iter().eq(0..length));
     }
 
     #[test]

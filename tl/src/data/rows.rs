@@ -1,37 +1,30 @@
-//! Splits a text file into rows of fields.
+//! Splits the lines of a text file into rows of fields.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
-use std::path::Path;
 
 use csv_core::ReadFieldResult;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
-use crate::error::FileContext;
+use super::lines::{LONGEST_ROW, Lines};
 use crate::{Error, Result};
 
-/// The most bytes in a row. It keeps a stray quote from taking a whole file into memory.
-const LONGEST_ROW: usize = 1 << 20;
-
-const SEPARATORS: [u8; 4] = *b"\t,; ";
-
 /// The fields of one row.
+#[derive(Clone, Default)]
 pub(super) struct Row {
     pub line: u64,
-    bytes: Box<[u8]>,
+    bytes: Vec<u8>,
     fields: Vec<Field>,
 }
 
+#[derive(Clone)]
 struct Field {
     span: Range<usize>,
-    quoted: bool,
+    /// Whether it is meant even if it is empty.
+    is_explicit: bool,
 }
 
 impl Row {
-    pub fn new() -> Self {
-        Self { line: 0, bytes: vec![0; LONGEST_ROW].into(), fields: Vec::new() }
+    pub fn width(&self) -> usize {
+        self.fields.len()
     }
 
     pub fn fields(&self) -> impl ExactSizeIterator<Item = &[u8]> {
@@ -42,121 +35,118 @@ impl Row {
     pub fn gap(&self) -> Option<usize> {
         self.fields.iter().position(Field::is_gap)
     }
+
+    /// Keeps these columns, in this order, unless one is missing.
+    pub fn select(&mut self, columns: &[usize]) -> Result<(), usize> {
+        let width = self.width();
+        if let Some(&missing) = columns.iter().find(|&&column| column >= width) {
+            return Err(missing);
+        }
+        columns.iter().for_each(|&column| self.fields.push(self.fields[column].clone()));
+        self.fields.drain(..width);
+        Ok(())
+    }
 }
 
 impl Field {
     fn is_gap(&self) -> bool {
-        self.span.is_empty() && !self.quoted
+        self.span.is_empty() && !self.is_explicit
     }
 }
 
+/// How a line falls into fields.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Syntax<'a> {
+    /// With quotes, padding and comments.
+    Csv(u8),
+    /// Souffle's: this separates, and every other character is data.
+    Strict { separator: &'a str, empty_line_is_row: bool },
+}
+
 /// The rows of a file, without its comments and blank rows.
-pub(super) struct Rows<'p> {
-    lines: Lines<'p>,
-    /// Souffle's reading: tabs separate, and every other character is data.
-    strict: bool,
-    most_columns: usize,
-    separator: u8,
-    /// Made at the first row, which shows the separator.
-    splitter: Option<csv_core::Reader>,
+pub(super) struct Rows<'a> {
+    lines: Lines<'a>,
+    syntax: Syntax<'a>,
+    /// Made at the first quote, since most files have none.
+    unquoter: Option<csv_core::Reader>,
+    width: usize,
     /// The line of the first comment that might be a row whose first name starts with `#` or `%`.
     pub row_like_comment: Option<u64>,
 }
 
-impl<'p> Rows<'p> {
-    pub fn open(path: &'p Path, most_columns: usize) -> Result<Self> {
-        let (extension, compressed) = super::extension(path);
-        Ok(Self {
-            lines: Lines::open(path, compressed)?,
-            strict: extension == "facts",
-            most_columns,
-            separator: if extension == "csv" { b',' } else { b'\t' },
-            splitter: None,
-            row_like_comment: None,
-        })
+impl<'a> Rows<'a> {
+    /// `width` is that of a usual row.
+    pub fn new(lines: Lines<'a>, syntax: Syntax<'a>, width: usize) -> Self {
+        Self { lines, syntax, unquoter: None, width, row_like_comment: None }
     }
 
     /// Reads the next row into `row`, and says whether there was one.
+    #[inline]
     pub fn read(&mut self, row: &mut Row) -> Result<bool> {
-        while self.lines.advance()? {
-            match self.lines.text.trim_ascii() {
-                [] => {}
-                [b'#' | b'%', comment @ ..] if !self.strict => {
-                    if self.row_like_comment.is_none() && self.is_row_like(comment) {
-                        self.row_like_comment = Some(self.lines.number);
-                    }
-                }
-                _ => {
-                    self.split(row)?;
-                    // Spreadsheets pad rows with separators, and save blank ones as nothing else.
-                    while row.fields.pop_if(|field| field.is_gap()).is_some() {}
-                    if !row.fields.is_empty() {
-                        return Ok(true);
-                    }
-                }
+        row.fields.clear();
+        while row.fields.is_empty() && self.lines.advance()? {
+            row.line = self.lines.number;
+            row.bytes.clear();
+            match self.syntax {
+                Syntax::Csv(separator) => self.split_csv(separator, row)?,
+                Syntax::Strict { empty_line_is_row: false, .. } if self.lines.content().is_empty() => {}
+                Syntax::Strict { separator, .. } => split_strictly(self.lines.content(), separator, row),
             }
         }
-        Ok(false)
+        Ok(!row.fields.is_empty())
     }
 
-    /// The likely cure, if there is one, for a first row of the wrong width.
-    pub fn advice_on_width(&self, first: &Row) -> &'static str {
-        if self.strict {
-            "; a .facts file has only rows, with tabs between their columns"
-        } else if first.fields.len() == 1 || self.separator == b' ' {
-            "; if it is a title, start it with #"
-        } else {
-            ""
+    #[inline]
+    fn split_csv(&mut self, separator: u8, row: &mut Row) -> Result<()> {
+        let line = self.lines.content();
+        match line.trim_ascii_start() {
+            [] => {}
+            [b'#' | b'%', comment @ ..] => {
+                let starts_word = comment.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+                if starts_word && comment.split(|&byte| byte == separator).count() == self.width {
+                    self.row_like_comment.get_or_insert(row.line);
+                }
+            }
+            _ if split_unquoted(line, separator, row) => {}
+            _ => self.split_quoted(separator, row)?,
         }
+        // Spreadsheets pad rows with separators, and save blank ones as nothing else.
+        while row.fields.pop_if(|field| field.is_gap()).is_some() {}
+        Ok(())
     }
 
-    fn is_row_like(&self, comment: &[u8]) -> bool {
-        let starts_word = comment.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-        let separator = self.separator_of(comment);
-        starts_word && comment.split(|&byte| byte == separator).count() == self.most_columns
-    }
-
-    /// The separator that stands outside the quotes of a line: the expected one if it does.
-    fn separator_of(&self, line: &[u8]) -> u8 {
-        if self.strict || self.most_columns < 2 || self.splitter.is_some() {
-            return self.separator;
-        }
-        let unquoted = || line.trim_ascii().split(|&byte| byte == b'"').step_by(2);
-        let occurs = |separator: &u8| unquoted().any(|part| part.contains(separator));
-        [self.separator].into_iter().chain(SEPARATORS).find(occurs).unwrap_or(self.separator)
-    }
-
-    fn split(&mut self, row: &mut Row) -> Result<()> {
-        self.separator = self.separator_of(&self.lines.text);
-        let (lines, strict, separator) = (&mut self.lines, self.strict, self.separator);
-        let build = || csv_core::ReaderBuilder::new().delimiter(separator).quoting(!strict).build();
-        let splitter = self.splitter.get_or_insert_with(build);
-        let is_padding = |byte: &&u8| !strict && (**byte == b' ' || **byte == b'\t' && separator != b'\t');
-        let (path, line) = (lines.path, lines.number);
+    fn split_quoted(&mut self, separator: u8, row: &mut Row) -> Result<()> {
+        let unquoter = self.unquoter.get_or_insert_with(|| csv_core::ReaderBuilder::new().delimiter(separator).build());
+        let (lines, line) = (&mut self.lines, row.line);
+        let path = lines.path;
         let refuse = |message| Err(Error::at_line(path, line, message));
+        let is_padding = |byte: &&u8| is_padding(**byte, separator);
 
-        row.line = line;
         row.fields.clear();
+        row.bytes.resize(lines.ended().len(), 0);
         let (mut at, mut end) = (0, 0);
         loop {
-            at += lines.text[at..].iter().take_while(is_padding).count();
-            let (start, quoted) = (end, !strict && lines.text[at] == b'"');
+            at += lines.ended()[at..].iter().take_while(is_padding).count();
+            let (start, quoted, mut spelled) = (end, lines.ended()[at] == b'"', 0);
             let (source, is_last) = loop {
-                let (outcome, read, written) = splitter.read_field(&lines.text[at..], &mut row.bytes[end..]);
-                end += written;
+                let (outcome, read, written) = unquoter.read_field(&lines.ended()[at..], &mut row.bytes[end..]);
+                (end, spelled) = (end + written, spelled + read);
                 match outcome {
-                    ReadFieldResult::Field { record_end } => break (&lines.text[at..at + read - 1], record_end),
-                    ReadFieldResult::InputEmpty if lines.advance()? => at = 0,
+                    ReadFieldResult::Field { record_end } => break (&lines.ended()[at..at + read - 1], record_end),
+                    ReadFieldResult::InputEmpty if end <= LONGEST_ROW && lines.advance()? => at = 0,
                     _ => return refuse("a quote is never closed"),
                 }
+                row.bytes.resize(end + lines.ended().len(), 0);
             };
             at += source.len() + 1;
             let padding = source.iter().rev().take_while(is_padding).count();
-            if quoted && !source[..source.len() - padding].ends_with(b"\"") {
+            end -= padding;
+            let quotes = 2 + memchr::memchr_iter(b'"', &row.bytes[start..end]).count();
+            let is_closed = source[..source.len() - padding].ends_with(b"\"");
+            if quoted && !(is_closed && spelled == end - start + quotes + padding + 1) {
                 return refuse("text follows a closing quote; quote the whole field, and double the quotes within it");
             }
-            end -= padding;
-            row.fields.push(Field { span: start..end, quoted });
+            row.fields.push(Field { span: start..end, is_explicit: quoted });
             if is_last {
                 return Ok(());
             }
@@ -164,39 +154,38 @@ impl<'p> Rows<'p> {
     }
 }
 
-/// The lines of a file, as UTF-8.
-struct Lines<'p> {
-    path: &'p Path,
-    source: BufReader<Box<dyn Read>>,
-    /// The current line, with the one byte that ends it. The LF of a CRLF is a line of its own.
-    text: Vec<u8>,
-    number: u64,
+fn is_padding(byte: u8, separator: u8) -> bool {
+    byte == b' ' || byte == b'\t' && separator != b'\t'
 }
 
-impl<'p> Lines<'p> {
-    fn open(path: &'p Path, compressed: bool) -> Result<Self> {
-        let file = File::open(path).in_file(path)?;
-        let bytes: Box<dyn Read> = if compressed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let ended: Box<dyn Read> = Box::new(decoded.chain(&b"\n"[..]));
-        Ok(Self { path, source: BufReader::with_capacity(1 << 16, ended), text: Vec::new(), number: 0 })
-    }
-
-    /// Moves to the next line, and says whether there is one.
-    fn advance(&mut self) -> Result<bool> {
-        let after_return = self.text.ends_with(b"\r");
-        self.text.clear();
-        while self.text.len() <= LONGEST_ROW {
-            let input = self.source.fill_buf().in_file(self.path)?;
-            let end = input.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            let taken = end.map_or(input.len(), |end| end + 1);
-            self.text.extend_from_slice(&input[..taken]);
-            self.source.consume(taken);
-            if end.is_some() || taken == 0 {
-                self.number += u64::from(!(after_return && self.text == b"\n"));
-                return Ok(taken > 0);
-            }
+/// Splits a line as the reader of CSV would, but sooner. It gives up at a quote.
+#[inline]
+fn split_unquoted(line: &[u8], separator: u8, row: &mut Row) -> bool {
+    let mut start = 0;
+    while start < line.len() {
+        start += line[start..].iter().take_while(|&&byte| is_padding(byte, separator)).count();
+        if line.get(start) == Some(&b'"') {
+            return false;
         }
-        Err(Error::at_line(self.path, self.number + 1, "the line is longer than 1 MiB"))
+        let length = line[start..].iter().take_while(|&&byte| byte != separator).count();
+        let padding = line[start..start + length].iter().rev().take_while(|&&byte| is_padding(byte, separator)).count();
+        row.fields.push(Field { span: start..start + length - padding, is_explicit: false });
+        start += length + 1;
     }
+    row.bytes.extend_from_slice(line);
+    true
+}
+
+fn split_strictly(line: &[u8], separator: &str, row: &mut Row) {
+    let mut start = 0;
+    let mut end_field = |end| {
+        row.fields.push(Field { span: start..end, is_explicit: true });
+        start = end + separator.len();
+    };
+    match separator.as_bytes() {
+        [byte] => (0..line.len()).filter(|&at| line[at] == *byte).for_each(&mut end_field),
+        bytes => memchr::memmem::find_iter(line, bytes).for_each(&mut end_field),
+    }
+    end_field(line.len());
+    row.bytes.extend_from_slice(line);
 }

@@ -1,88 +1,43 @@
-//! Reads the rows of a text file as facts.
+//! A list of facts, from whichever format, on its way to the device.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
-use tl_dialect::{Element, MAX_AXIS, TensorType};
+use tl_dialect::{Element, TensorType};
 use tl_frontend::{Argument, Data, Domain, Value};
 
-use super::column::{Column, Entry, Numbering};
-use super::header::{self, Verdict};
-use super::rows::{Row, Rows};
-use super::{Note, cell, order};
+use super::column::{Column, Entry};
+use super::{Note, header, order};
 use crate::array::Storage;
-use crate::error::counted;
-use crate::memory::Budget;
+use crate::error::{counted, described};
 use crate::{Array, Error, Result};
-
-/// What the program takes a file for.
-#[derive(Clone, Copy)]
-pub(crate) struct Schema<'a> {
-    pub name: &'a str,
-    pub rank: usize,
-    pub element: Element,
-    /// Whether the first row is a header, if the user says.
-    pub header: Option<bool>,
-}
 
 /// The rows of a file, each value replaced by its key in its column.
 pub(crate) struct Tuples {
     pub path: PathBuf,
-    name: String,
-    rows: usize,
-    columns: Vec<Column>,
-    keys: Vec<u32>,
-    element: Element,
+    pub(super) name: String,
+    pub(super) rows: usize,
+    pub(super) columns: Vec<Column>,
+    pub(super) keys: Vec<u32>,
+    pub(super) element: Element,
     /// A cell for each row, if the rows end in one.
-    values: Option<Vec<u8>>,
+    pub(super) values: Option<Vec<u8>>,
+    /// The size of each axis, if the file is a sparse matrix.
+    pub shape: Option<Vec<usize>>,
     /// The first row, if nothing in the file shows that it is no header.
-    doubted: Option<(u64, Vec<Value>)>,
-    notes: Vec<Note>,
+    pub(super) doubted: Option<(u64, Vec<Value>)>,
+    pub(super) notes: Vec<Note>,
 }
 
 impl Tuples {
-    pub fn read(path: &Path, schema: Schema, budget: &Budget) -> Result<Self> {
-        let Schema { name, rank, element, header } = schema;
-        let mut rows = Rows::open(path, rank + usize::from(element != Element::Bool))?;
-        let (mut first, mut row) = (Row::new(), Row::new());
-        let has_header = header == Some(true) && rows.read(&mut row)?;
-        // The first row waits until the others have shown whether it is a header.
-        let has_first = rows.read(&mut first)?;
-        let valued = element != Element::Bool && (!has_first || first.fields().len() > rank);
-        let mut reader = Reader::new(path, schema, valued);
-        // A title has too few columns, and must not be skipped in place of the header below it.
-        if let Some(top) = has_header.then_some(&row).or(has_first.then_some(&first)) {
-            reader.check_width(top, rows.advice_on_width(top))?;
-        }
-        while rows.read(&mut row)? {
-            reader.push(&row)?;
-            if reader.rows.is_multiple_of(1 << 10) {
-                budget.admit_file(path, name, reader.bytes())?;
-            }
-        }
-        let columns: Vec<_> = reader.numberings.iter().map(|numbering| &numbering.column).collect();
-        let verdict = if has_first && header.is_none() { header::judge(&first, &columns) } else { Verdict::Fact };
-        let mut notes = Vec::new();
-        match verdict {
-            Verdict::Header => notes.push(header::skipped(path, &first, name)),
-            Verdict::LikelyHeader => return Err(header::ambiguous(path, &first, name)),
-            Verdict::Fact | Verdict::LikelyFact if has_first => reader.push(&first)?,
-            Verdict::Fact | Verdict::LikelyFact => {}
-        }
-        let Reader { numberings, rows: count, keys, values, .. } = reader;
-        let columns: Vec<_> = numberings.into_iter().map(Numbering::finish).collect();
-        if let Some(line) = rows.row_like_comment.filter(|_| columns.first().is_some_and(Column::has_names)) {
-            let message = "this may be a comment or a row; put a space after the mark, or quote the first name";
-            return Err(Error::at_line(path, line, message));
-        }
-        let doubted = (verdict == Verdict::LikelyFact).then(|| (first.line, header::values(&first)));
-        Ok(Self { path: path.into(), name: name.into(), rows: count, columns, keys, element, values, doubted, notes })
-    }
-
     /// What the front end needs to know to settle the domains.
     pub fn describe(&self) -> Data {
+        let (rows, valued) = (self.rows, self.values.is_some());
+        if let Some(shape) = self.shape.clone() {
+            return Data::Sparse { shape, rows, valued };
+        }
         let columns = self.columns.iter().map(|column| column.values().cloned().collect()).collect();
-        Data::Tuples { rows: self.rows, columns, valued: self.values.is_some() }
+        Data::Tuples { rows, columns, valued }
     }
 
     /// What may not have been read as the user meant, given all the text files of the program.
@@ -90,12 +45,7 @@ impl Tuples {
         let is_known = |value: &Value| all.iter().any(|other| other.surely_holds(value));
         let doubted = self.doubted.iter().filter(|(_, row)| !row.iter().any(is_known));
         let doubted = doubted.map(|(line, row)| header::kept(&self.path, *line, row, &self.name));
-        let mixed = self.columns.iter().enumerate().filter_map(|(at, column)| {
-            let (name, line) = column.doubtful_name()?;
-            let message = format!("{name:?} in column {} is read as a name, not as an integer", at + 1);
-            Some(Note::new(&self.path, line, message))
-        });
-        self.notes.iter().cloned().chain(doubted).chain(mixed).collect()
+        self.notes.iter().cloned().chain(doubted).collect()
     }
 
     fn surely_holds(&self, value: &Value) -> bool {
@@ -114,8 +64,8 @@ impl Tuples {
         Ok(Array::tuples([self.rows, rank], self.keys, self.values.map(|values| (element, values))))
     }
 
-    /// The tensor whose positions the rows give. No algebra is known here to supply a missing number
-    /// or to add a repeated one, so a tensor of numbers must have each cell once.
+    /// The tensor whose positions the rows give. No algebra is known here to supply a missing number or to add a
+    /// repeated one, so a tensor of numbers must have each cell once. Only a sparse matrix leaves out its zeros.
     pub fn into_tensor(mut self, ty: &TensorType) -> Result<Array> {
         self.place(&ty.shape.iter().map(|&size| Domain::positional(size)).collect_vec())?;
         let flatten = |row| self.row(row).iter().zip(&ty.shape).fold(0, |at, (&key, size)| at * size + key as usize);
@@ -123,13 +73,19 @@ impl Tuples {
         if ty.element == Element::Bool {
             return Ok(Array::relation(&ty.shape, positions));
         }
-        let cells = positions.zip(self.values.iter().flat_map(|values| values.chunks(ty.element.bytes()))).sorted();
-        if !cells.as_slice().iter().map(|&(position, _)| position).eq(0..ty.cells()) {
-            let message =
-                format!("'{}' is a {ty}, which needs one row for each cell: its position and its value", self.name);
+        let is_complete = self.rows == ty.cells() || self.shape.is_some();
+        let distinct = || Array::relation(&[ty.cells()], positions.clone()).count(Some(false.into()));
+        let Some(values) = self.values.as_ref().filter(|_| is_complete && distinct() == self.rows) else {
+            let (name, ty) = (&self.name, described(ty));
+            let message = format!("'{name}' is {ty}, which needs one row for each cell: its position and its value");
             return Err(Error::in_file(&self.path, message));
+        };
+        let width = ty.element.bytes();
+        let mut cells = vec![0; ty.cells() * width];
+        for (position, value) in positions.zip(values.chunks(width)) {
+            cells[position * width..][..width].copy_from_slice(value);
         }
-        Ok(Array::dense(ty.clone(), Storage::Bytes(cells.flat_map(|(_, cell)| cell).copied().collect())))
+        Ok(Array::dense(ty.clone(), Storage::Bytes(cells)))
     }
 
     /// Turns each key into a position in its domain.
@@ -139,8 +95,8 @@ impl Tuples {
                 column.positions(domain).map_err(|entry| self.outside(at, entry, domain))
             });
         let tables = tables.collect::<Result<Vec<_>>>()?;
-        for (key, table) in self.keys.iter_mut().zip(tables.iter().cycle()) {
-            *key = table[*key as usize];
+        for row in self.keys.chunks_exact_mut(tables.len().max(1)) {
+            row.iter_mut().zip(&tables).for_each(|(key, table)| *key = table[*key as usize]);
         }
         Ok(())
     }
@@ -159,74 +115,5 @@ impl Tuples {
 
     fn row(&self, row: usize) -> &[u32] {
         &self.keys[row * self.columns.len()..][..self.columns.len()]
-    }
-}
-
-/// The rows so far.
-struct Reader<'a> {
-    path: &'a Path,
-    schema: Schema<'a>,
-    rows: usize,
-    numberings: Vec<Numbering>,
-    keys: Vec<u32>,
-    values: Option<Vec<u8>>,
-}
-
-impl<'a> Reader<'a> {
-    fn new(path: &'a Path, schema: Schema<'a>, valued: bool) -> Self {
-        let numberings = (0..schema.rank).map(|_| Numbering::default()).collect();
-        Self { path, schema, rows: 0, numberings, keys: Vec::new(), values: valued.then(Vec::new) }
-    }
-
-    fn push(&mut self, row: &Row) -> Result<()> {
-        self.check_width(row, "")?;
-        let refuse = |message: String| Error::at_line(self.path, row.line, message);
-        if let Some(gap) = row.gap() {
-            return Err(refuse(format!("column {} is empty; write \"\" for an empty name", gap + 1)));
-        }
-        if self.rows == MAX_AXIS {
-            return Err(refuse(format!("there are more than {MAX_AXIS} rows")));
-        }
-        let mut fields = row.fields();
-        for (numbering, field) in self.numberings.iter_mut().zip(&mut fields) {
-            let key = numbering.key(field, row.line);
-            self.keys.push(key.ok_or_else(|| refuse(super::NOT_UTF8.into()))?);
-        }
-        if let (Some(values), Some(field)) = (&mut self.values, fields.next()) {
-            let (Schema { name, element, .. }, text) = (self.schema, String::from_utf8_lossy(field));
-            let value = cell::parse(&text, element);
-            value
-                .ok_or_else(|| refuse(format!("'{name}' takes numbers of type {element}, not {text:?}")))?
-                .write(element, values);
-        }
-        self.rows += 1;
-        Ok(())
-    }
-
-    fn check_width(&self, row: &Row, advice: &str) -> Result<()> {
-        let Schema { name, rank, element, .. } = self.schema;
-        let (width, found) = (rank + usize::from(self.values.is_some()), row.fields().len());
-        if found == width || width == 0 && row.fields().eq([super::EMPTY_TUPLE.as_bytes()]) {
-            return Ok(());
-        }
-        if row.fields().any(|field| str::from_utf8(field).is_err()) {
-            return Err(Error::at_line(self.path, row.line, super::NOT_UTF8));
-        }
-        let expected = match element {
-            Element::Bool if rank == 0 => format!("'{name}' has no columns, and its one fact is written `()`"),
-            Element::Bool => format!("'{name}' has {rank}"),
-            _ if found == rank || found == rank + 1 => format!("the first row has {width}"),
-            _ => format!("'{name}' has {rank} and then a value"),
-        };
-        Err(Error::at_line(
-            self.path,
-            row.line,
-            format!("the row has {}, but {expected}{advice}", counted(found, "column")),
-        ))
-    }
-
-    fn bytes(&self) -> usize {
-        let numberings: usize = self.numberings.iter().map(Numbering::bytes).sum();
-        numberings + size_of_val(&*self.keys) + self.values.as_ref().map_or(0, Vec::len)
     }
 }

@@ -61,7 +61,7 @@ fn a_missing_or_doubled_input() {
     assert_snapshot!(folder.tl("run p.tl -F none").refused(), @"error: none: No such file or directory (os error 2)");
     assert_snapshot!(folder.tl("run p.tl -F two").refused(), @"error: the input 'Edge' could be two/Edge.tsv or two/Edge.csv.gz; choose with `-i Edge=FILE`");
     assert_snapshot!(folder.tl("run p.tl -i Edge=none.tsv").refused(), @"error: none.tsv: No such file or directory (os error 2)");
-    assert_snapshot!(folder.tl("run p.tl -i Edge=m.mtx").refused(), @"error: m.mtx: this format is not supported; use an uncompressed .npy, or rows of text");
+    assert_snapshot!(folder.tl("run p.tl -i Edge=m.mtx").refused(), @"error: m.mtx:1: expected a banner such as `%%MatrixMarket matrix coordinate real general`");
     assert_snapshot!(folder.tl("run p.tl -i edge=in/Edge.tsv").refused(), @"error: the program has no input 'edge'; it has Path, Edge");
     assert_snapshot!(folder.tl("run p.tl -i Edge=a.tsv -i Edge=b.tsv").refused(), @"error: the input 'Edge' is given two files");
 }
@@ -86,7 +86,7 @@ fn a_recursion_that_does_not_settle() {
 fn work_that_cannot_fit_in_memory() {
     let folder = graph().with("long.tsv", chain(5000));
     assert_snapshot!(folder.tl("run p.tl -F in --size x=5000000 --memory-limit 8GiB").refused(), @"error: p.tl:1:1: the program needs at least 2.8 TiB, but the memory limit is 8.0 GiB; its largest tensor is 'Path', with 5000000 x 5000000 cells in 2.8 TiB; a derived relation takes a bit for each possible fact, so fewer columns or values would help");
-    assert_snapshot!(folder.tl("run p.tl -i Edge=long.tsv --memory-limit 100KiB").refused(), @"error: long.tsv: reading 'Edge' takes at least 176.5 KiB, but the memory limit is 100.0 KiB");
+    assert_snapshot!(folder.tl("run p.tl -i Edge=long.tsv --memory-limit 100KiB").refused(), @"error: long.tsv: reading 'Edge' takes at least 104.3 KiB, but the memory limit is 100.0 KiB");
     assert_snapshot!(folder.tl("run p.tl -F in --size x=100000 --memory-limit 8GiB --engine interpreter").refused(), @"error: p.tl:1:1: the program needs at least 1.2 TiB, but the memory limit is 8.0 GiB; its largest tensor is 'Path', with 100000 x 100000 cells in 1.2 GiB; a derived relation takes a bit for each possible fact, so fewer columns or values would help");
     assert!(folder.tl("run p.tl -F in --size x=2000000000").refused().contains("are free"));
 }

@@ -97,8 +97,8 @@ fn cells_convert_where_only_precision_is_lost() {
 #[test]
 fn any_other_conversion_is_refused_by_name() {
     assert_snapshot!(show("1xi32", vector("<f4", &[1f32.to_le_bytes()])).refused(), @"error: X.npy: 'X' takes i32, and making that of f32 could lose more than precision");
-    assert_snapshot!(show("1xf32", vector("<c8", &[[0; 8]])).refused(), @"error: X.npy: 'X' takes f32, and making that of complex<f32> could lose more than precision");
-    assert_snapshot!(show("2xui8", vector("<i2", &[7, 256].map(i16::to_le_bytes))).refused(), @"error: X.npy: 'X' takes ui8, but the cell [1] is 256");
+    assert_snapshot!(show("1xf32", vector("<c8", &[[0; 8]])).refused(), @"error: X.npy: 'X' takes f32, and making that of complex64 could lose more than precision");
+    assert_snapshot!(show("2xui8", vector("<i2", &[7, 256].map(i16::to_le_bytes))).refused(), @"error: X.npy: 'X' takes u8, but the cell [1] is 256");
     assert_snapshot!(show("1xf32", vector("<f8", &[1e300f64.to_le_bytes()])).refused(), @"error: X.npy: 'X' takes f32, but the cell [0] is 1e300");
     assert_snapshot!(show("2xi1", vector("<f4", &[1.0, 0.5].map(f32::to_le_bytes))).refused(), @"error: X.npy: 'X' takes only 0 and 1, but the cell [1] is 0.5");
 }
@@ -108,8 +108,8 @@ fn a_damaged_file_is_refused_before_it_is_read() {
     let refusal = |file| show("2xf32", file).refused();
     assert_snapshot!(refusal(b"0.5,1.5\n".into()), @"error: X.npy: this is not a .npy file");
     assert_snapshot!(refusal(vector("<f4", &[[0; 4]; 2])[..40].into()), @"error: X.npy: the .npy header is damaged or cut short");
-    assert_snapshot!(refusal(file("<f4", "False", "(2,)", &[0; 7])), @"error: X.npy: the header promises a tensor<2xf32>, but the data are 7 B");
-    assert_snapshot!(refusal(file("<f4", "False", "(2000000000, 2000000000, 2000000000)", &[])), @"error: X.npy: the header promises a tensor<2000000000x2000000000x2000000000xf32>, but the data are 0 B");
+    assert_snapshot!(refusal(file("<f4", "False", "(2,)", &[0; 7])), @"error: X.npy: the header promises an array of f32 with shape [2], but the data are 7 B");
+    assert_snapshot!(refusal(file("<f4", "False", "(2000000000, 2000000000, 2000000000)", &[])), @"error: X.npy: the header promises an array of f32 with shape [2000000000, 2000000000, 2000000000], but the data are 0 B");
     assert_snapshot!(refusal(file("<f4", "False", "(0, 4611686018427387904)", &[])), @"error: X.npy: the shape [0, 4611686018427387904] has an axis of more than 2147483647 positions");
     assert_snapshot!(refusal(file("|O", "False", "(2,)", &[])), @"error: X.npy: the dtype '|O' is not supported; save Booleans or numbers, as by `astype`");
     assert_snapshot!(refusal(vector("<f4", &[[0; 4]; 3])), @"error: X.npy: 'X' has the shape [2], not [3]");

@@ -63,11 +63,57 @@ fn a_header_is_never_silently_a_fact() {
     assert_eq!(copy("e.csv", above_names, "--header Edge").quiet(), "# Copy\nAda\tByron\n");
     assert_eq!(copy("e.csv", above_names, "--no-header Edge --count").quiet(), "Copy\t2\n");
 
-    assert_snapshot!(copy("e.csv", format!("Family\n{above_names}"), "--header Edge").refused(), @"error: e.csv:1: the row has 1 column, but 'Edge' has 2; if it is a title, start it with #");
-
     let unknown = copy("e.csv", "Ada,tea\nByron,wine\n", "--count");
     assert_eq!(unknown.stdout, "Copy\t2\n");
     assert_snapshot!(unknown.stderr, @"warning: e.csv:1: `Ada, tea` is read as a fact; `--header Edge` or `--no-header Edge` settles it");
+}
+
+#[test]
+fn a_title_is_skipped_where_it_cannot_be_a_fact() {
+    let titles = ["Exported on Monday, 3 May 2021\n\n", "Roads\t\t\nof Norway\n", "Roads\tof Norway\nfrom\tto\n"];
+    for title in titles {
+        let ran = copy("e.tsv", format!("{title}1\t2\n2\t30\n"), "");
+        assert_eq!(ran.stdout, "# Copy\n1\t2\n2\t30\n", "{title}");
+        assert!(ran.stderr.contains("is skipped as a title; `--skip-lines Edge="), "{}", ran.stderr);
+    }
+    let names = "Family\n\nAda,Byron\nByron,Clara\n";
+    assert_snapshot!(copy("e.csv", names, "").refused(), @"error: e.csv:1: the row has 1 column, but 'Edge' has 2; if it is a title, `--skip-lines Edge=2` passes over it");
+    assert_eq!(copy("e.csv", names, "--skip-lines Edge=2 --count").quiet(), "Copy\t2\n");
+    assert_eq!(copy("e.csv", names, "--header Edge").stdout, "# Copy\nByron\tClara\n");
+    assert_snapshot!(copy("e.csv", "30\n1,2\n2,30\n", "").refused(), @"error: e.csv:1: the row has 1 column, but 'Edge' has 2; if it is a title, `--skip-lines Edge=1` passes over it");
+}
+
+#[test]
+fn commas_may_be_data_between_semicolons() {
+    assert_eq!(copy("e.csv", "1;2;0,5\n2;3;1,25\n", "--semiring min-plus").quiet(), "# Copy\n1\t2\t0.5\n2\t3\t1.25\n");
+    assert_eq!(copy("e.csv", "Doe, J;Roe, K\nRoe, K;Poe, E\n", "").quiet(), "# Copy\nDoe, J\tRoe, K\nRoe, K\tPoe, E\n");
+    assert_eq!(copy("e.csv", "1,\t2\n", "").quiet(), "# Copy\n1\t2\n");
+
+    let either = "a,b;c\n";
+    assert_snapshot!(copy("e.csv", either, "").refused(), @"error: e.csv: the rows could be separated by `,` or by `;`; `--separator Edge=,` or `--separator 'Edge=;'` settles it");
+    assert_eq!(copy("e.csv", either, "--separator Edge=; --no-header Edge").quiet(), "# Copy\na,b\tc\n");
+    assert_eq!(copy("e.csv", "1|2\n", "--separator Edge=|").quiet(), "# Copy\n1\t2\n");
+    assert_snapshot!(copy("e.tsv", "1\t2\t1,234\n", "--semiring min-plus").refused(), @r#"error: e.tsv:1: 'Edge' takes numbers of type f32, not "1,234"; write decimals with a point, and no marks of thousands"#);
+}
+
+#[test]
+fn columns_can_be_chosen() {
+    let indexed = ",from,to,year\n0,5,6,1999\n1,6,7,\n";
+    assert_eq!(copy("e.csv", indexed, "--columns Edge=3,2 --header Edge").quiet(), "# Copy\n6\t5\n7\t6\n");
+    assert_snapshot!(copy("e.csv", indexed, "--columns Edge=2,4").refused(), @"error: e.csv:3: the row has no column 4");
+}
+
+#[test]
+fn repeated_rows_count_once_or_are_added_in_the_semiring() {
+    assert_eq!(copy("e.csv", "1,2\n1,2\n", "").quiet(), "# Copy\n1\t2\n");
+    assert_eq!(copy("e.csv", "1,2\n1,2\n", "--semiring counting").quiet(), "# Copy\n1\t2\t2\n");
+    let folder = Folder::new().with("p.tl", COPY).with("Edge.csv", "1,2,3\n0,1,7\n1,2,5\n1,2,4\n");
+    for (semiring, sum) in [("counting", 12), ("min-plus", 3), ("max-product", 5)] {
+        for engine in crate::ENGINES {
+            let shown = folder.tl(&format!("run p.tl -F . --semiring {semiring} --engine {engine}")).quiet();
+            assert_eq!(shown, format!("# Copy\n0\t1\t7\n1\t2\t{sum}\n"), "{semiring} on {engine}");
+        }
+    }
 }
 
 #[test]
@@ -91,8 +137,7 @@ fn a_name_that_may_be_meant_as_an_integer_is_pointed_out() {
 fn a_bad_row_is_refused_at_its_line() {
     let refusal = |contents: &[u8], options| copy("e.csv", contents, options).refused();
     assert_snapshot!(refusal(b"# edges\r\n1,2\r\n\r\n\"a\r\nb\",3\r\n4\r\n", ""), @"error: e.csv:6: the row has 1 column, but 'Edge' has 2");
-    assert_snapshot!(refusal(b"Exported on Monday\n1,2\n", ""), @"error: e.csv:1: the row has 3 columns, but 'Edge' has 2; if it is a title, start it with #");
-    assert_snapshot!(refusal(b"1,2,0.5\n", ""), @"error: e.csv:1: the row has 3 columns, but 'Edge' has 2");
+    assert_snapshot!(refusal(b"1,2,0.5\n", ""), @"error: e.csv:1: the row has 3 columns, but 'Edge' has 2; to take some of them, name them as in `--columns Edge=1,2`");
     assert_snapshot!(refusal(b"1,2\n,3\n", ""), @r#"error: e.csv:2: column 1 is empty; write "" for an empty name"#);
     assert_snapshot!(refusal(b"1,2\n3,\"4\n5,6\n", ""), @"error: e.csv:2: a quote is never closed");
     assert_snapshot!(refusal(b"1,2\n\"Weird\" Al,3\n", ""), @"error: e.csv:2: text follows a closing quote; quote the whole field, and double the quotes within it");
@@ -100,7 +145,7 @@ fn a_bad_row_is_refused_at_its_line() {
     assert_snapshot!(refusal(&gzip("1,2\n"), ""), @"error: e.csv:1: this is not UTF-8 text; save the file as UTF-8");
     assert_snapshot!(refusal(b"rust,go\n#mlir,rust\n", ""), @"error: e.csv:2: this may be a comment or a row; put a space after the mark, or quote the first name");
     assert_snapshot!(refusal(b"1,2,0.5\n2,3,\x1b[2J\n", "--semiring min-plus"), @r#"error: e.csv:2: 'Edge' takes numbers of type f32, not "\u{1b}[2J""#);
-    assert_snapshot!(refusal(b"1,2,0.5\n2,3\n", "--semiring min-plus"), @"error: e.csv:2: the row has 2 columns, but the first row has 3");
+    assert_snapshot!(refusal(b"1,2,0.5\n2,3\n", "--semiring min-plus"), @"error: e.csv:2: the row has 2 columns, but others have 3");
     assert_snapshot!(refusal(&vec![b'x'; 2 << 20], ""), @"error: e.csv:1: the line is longer than 1 MiB");
     assert_snapshot!(copy("e.csv.gz", &gzip("1,2\n2,3\n")[..20], "").refused(), @"error: e.csv.gz: unexpected end of file");
 }
@@ -115,7 +160,7 @@ fn a_fact_outside_a_positional_domain_is_named() {
 fn a_modules_tensor_of_numbers_needs_each_cell_once() {
     let run = |rows| Folder::new().with("p.mlir", identity("2xi8")).with("X.tsv", rows).tl("run p.mlir -F .");
     assert_eq!(run("1\t-5\n0\t7\n").quiet(), "# Y\n0\t7\n1\t-5\n");
-    assert_snapshot!(run("1\t-5\n1\t7\n").refused(), @"error: ./X.tsv: 'X' is a tensor<2xi8>, which needs one row for each cell: its position and its value");
+    assert_snapshot!(run("1\t-5\n1\t7\n").refused(), @"error: ./X.tsv: 'X' is an array of i8 with shape [2], which needs one row for each cell: its position and its value");
 }
 
 proptest! {

@@ -7,7 +7,7 @@ use melior::Context;
 use ndarray::ArrayD;
 use ndarray_npy::WritableElement;
 use tempfile::TempDir;
-use tl::{Array, Inputs, Program, Results};
+use tl::{Array, Hint, Inputs, Program, Results};
 
 use crate::agreement::Case;
 
@@ -37,8 +37,8 @@ impl Folder {
         let path = self.folder.path().join("case.tl");
         fs::write(&path, text).unwrap();
         let is_input = |name: &&String| ["(", "["].iter().any(|bracket| text.contains(&format!("{name}{bracket}")));
-        let headers = self.tables.iter().filter(is_input).map(|name| (name.clone(), false)).collect();
-        let inputs = Inputs { folder: Some(self.folder.path().into()), headers, ..Inputs::default() };
+        let hints = self.tables.iter().filter(is_input).map(|name| (name.clone(), Hint::Header(false))).collect();
+        let inputs = Inputs { folders: vec![self.folder.path().into()], hints, ..Inputs::default() };
         let compile = || {
             let job = Program::read(context, &path, &Default::default())?.bind(&inputs)?;
             let inputs = job.arguments.read()?.iter().map(Array::to_literal).collect();

@@ -10,6 +10,8 @@ use tl_frontend::Semiring;
 
 use crate::plugin::PluginCommand;
 
+use crate::input_options::InputOptions;
+
 const EXAMPLES: &str = "\
 Examples:
   tl run paths.tl -i Edge=edges.tsv.gz --count
@@ -103,27 +105,11 @@ pub struct Common {
     /// Tensor Logic text, or MLIR as `.mlir` text or as bytecode
     pub program: PathBuf,
     #[command(flatten, next_help_heading = "Inputs")]
-    pub inputs: Inputs,
+    pub inputs: InputOptions,
     #[command(flatten, next_help_heading = "Meaning of a text program")]
     pub meaning: Meaning,
     #[command(flatten, next_help_heading = "Compiler and device")]
     pub machine: Machine,
-}
-
-#[derive(Args)]
-pub struct Inputs {
-    /// Read the input R from R.npy, R.tsv, R.csv or R.facts in this folder; text may be .gz
-    #[arg(short = 'F', long, value_name = "DIR")]
-    pub fact_dir: Option<PathBuf>,
-    /// Read an input from this file
-    #[arg(short, long, value_name = "NAME=FILE", value_parser = named::<PathBuf>)]
-    pub input: Vec<(String, PathBuf)>,
-    /// The first row of these inputs is a header
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    header: Vec<String>,
-    /// The first row of these inputs is a fact
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    no_header: Vec<String>,
 }
 
 #[derive(Args)]
@@ -197,16 +183,10 @@ impl Common {
     }
 
     pub fn inputs(&self) -> tl::Inputs {
-        let Inputs { fact_dir, input, header, no_header } = &self.inputs;
-        let said = [(header, true), (no_header, false)];
-        let headers = said.into_iter().flat_map(|(names, said)| names.iter().map(move |name| (name.clone(), said)));
-        tl::Inputs {
-            folder: fact_dir.clone(),
-            files: input.clone(),
-            headers: headers.collect(),
-            list_sparse_arrays: !self.machine.no_optimize && self.machine.engine == EngineKind::Pjrt,
-            memory_limit: self.machine.memory_limit,
-        }
+        let mut inputs = self.inputs.inputs();
+        inputs.list_sparse_arrays = !self.machine.no_optimize && self.machine.engine == EngineKind::Pjrt;
+        inputs.memory_limit = self.machine.memory_limit;
+        inputs
     }
 }
 
@@ -248,7 +228,7 @@ impl Machine {
     }
 }
 
-fn named<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {
+pub fn named<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {
     match text.split_once('=') {
         Some((name, value)) if !name.is_empty() && !value.is_empty() => {
             Ok((name.into(), value.parse().map_err(|error: T::Err| error.to_string())?))

@@ -31,7 +31,7 @@ pub fn check(Check { common, json }: &Check) -> Result<()> {
 fn judge(common: &Common) -> Result<Readiness> {
     let context = tl_dialect::context();
     let program = common.read(&context)?;
-    let has_inputs = common.inputs.fact_dir.is_some() || !common.inputs.input.is_empty();
+    let has_inputs = common.inputs.names_files();
     if program.needs_inputs() && !has_inputs {
         let mut unsettled = Readiness::default();
         let message = "no inputs are given, so sizes are not checked";

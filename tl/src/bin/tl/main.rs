@@ -6,9 +6,11 @@ mod compile;
 mod explain;
 mod graph;
 mod huge_pages;
+mod input_options;
 mod mesh;
 mod plugin;
 mod run;
+mod status;
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::process::ExitCode;
@@ -20,6 +22,9 @@ use crate::arguments::{Command, CommandLine};
 
 fn main() -> ExitCode {
     tl_runtime::silence_plugin_logs();
+    // Without the handler a signal still ends the process, and at worst leaves a hidden file.
+    _ = tl::interrupt::handle_signals();
+    status::start();
     let outcome = match CommandLine::parse().command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Compile(arguments) => compile::compile(&arguments),
@@ -27,6 +32,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::check(&arguments),
         Command::Plugin(command) => plugin::plugin(&command),
     };
+    status::hide();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants, as `head` does.
@@ -41,17 +47,23 @@ fn main() -> ExitCode {
 
 /// Gives a program its inputs, and tells the user how doubtful rows were read.
 fn bind<'c>(program: Program<'c>, inputs: &Inputs) -> Result<Job<'c>> {
-    let job = program.bind(inputs)?;
+    status::show("reading the inputs");
+    let mut job = program.bind(inputs)?;
+    job.results.report_to(&status::PROGRESS);
+    status::show("compiling");
     job.notes.iter().for_each(|note| tell(&format!("warning: {note}\n")));
     Ok(job)
 }
 
 /// Writes to standard error. Unlike `eprint!` it does not panic if that is closed.
 fn tell(text: &str) {
+    let _erased = status::erase();
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
 fn print(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> Result<()>) -> Result<()> {
+    // Whatever is printed may reach the same terminal, if only through a pipe.
+    status::hide();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     write(&mut out)?;
     out.flush().map_err(Error::Print)

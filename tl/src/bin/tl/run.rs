@@ -34,6 +34,7 @@ pub fn run(arguments: &Run) -> Result<()> {
             crate::tell(&format!("warning: {}\n", tl::printable(&warning)));
         }
         let loaded = timed(&mut prepare, || executable.upload_all(arrays))?;
+        crate::status::show("running");
         let mut runs = Vec::new();
         let outcome = loop {
             let start = Instant::now();

@@ -1,0 +1,95 @@
+//! Gathers the facts that the reader of a format finds.
+
+use std::path::Path;
+
+use tl_dialect::{MAX_AXIS, Scalar};
+
+use super::Schema;
+use super::column::{Column, Line, Numbering};
+use super::tuples::Tuples;
+use crate::memory::Budget;
+use crate::{Error, Result};
+
+/// The rows between two looks at the memory that they take.
+const STRETCH: usize = 1 << 10;
+
+/// The facts so far. Each is given as a key for each column, and is then ended.
+pub(super) struct Collector<'a> {
+    pub path: &'a Path,
+    pub schema: Schema<'a>,
+    budget: &'a Budget,
+    rows: usize,
+    numberings: Vec<Numbering>,
+    keys: Vec<u32>,
+    values: Option<Vec<u8>>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(path: &'a Path, schema: Schema<'a>, budget: &'a Budget, valued: bool) -> Self {
+        let numberings = (0..schema.rank).map(|_| Numbering::default()).collect();
+        Self { path, schema, budget, rows: 0, numberings, keys: Vec::new(), values: valued.then(Vec::new) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    pub fn is_valued(&self) -> bool {
+        self.values.is_some()
+    }
+
+    pub fn columns(&self) -> Vec<&Column> {
+        self.numberings.iter().map(|numbering| &numbering.column).collect()
+    }
+
+    #[inline]
+    pub fn push_text(&mut self, column: usize, field: &[u8], line: Line) -> Result<()> {
+        let key = self.numberings[column].key_of_text(field, self.schema.kind(column), line);
+        self.keys.push(key.map_err(|message| Error::at_line(self.path, line, message))?);
+        Ok(())
+    }
+
+    pub fn push_number(&mut self, column: usize, number: i64, line: Line) {
+        self.keys.push(self.numberings[column].key_of_number(number, line));
+    }
+
+    /// Takes a value that the input's type holds, if the facts have values.
+    #[inline]
+    pub fn end_row(&mut self, value: Option<Scalar>, line: Line) -> Result<()> {
+        if let (Some(values), Some(value)) = (&mut self.values, value) {
+            value.write(self.schema.element, values);
+        }
+        self.rows += 1;
+        if self.rows.is_multiple_of(STRETCH) { self.admit(line) } else { Ok(()) }
+    }
+
+    fn admit(&self, line: Line) -> Result<()> {
+        // The limit ends a stretch, so this is the first row past it.
+        const _: () = assert!((MAX_AXIS + 1).is_multiple_of(STRETCH));
+        if self.rows > MAX_AXIS {
+            return Err(Error::at_line(self.path, line, format!("there are more than {MAX_AXIS} rows")));
+        }
+        if let Some(progress) = self.schema.progress {
+            progress.set(format!("reading {}: {} rows", self.schema.name, self.rows));
+        }
+        let numberings: usize = self.numberings.iter().map(Numbering::bytes).sum();
+        let bytes = numberings + size_of_val(&*self.keys) + self.values.as_ref().map_or(0, Vec::len);
+        self.budget.admit_file(self.path, self.schema.name, bytes)
+    }
+
+    pub fn finish(self) -> Tuples {
+        let Self { path, schema, rows, numberings, keys, values, .. } = self;
+        Tuples {
+            path: path.into(),
+            name: schema.name.into(),
+            rows,
+            columns: numberings.into_iter().map(Numbering::finish).collect(),
+            keys,
+            element: schema.element,
+            values,
+            shape: None,
+            doubted: None,
+            notes: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds the separator of a text file from its first rows, of which some may be titles.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::lines::Lines;
+use super::rows::{Row, Rows, Syntax};
+use super::{ColumnKind, Schema};
+use crate::{Error, Result};
+
+/// The rows that decide.
+const SAMPLE: usize = 64;
+
+/// How the rows at the top of a file fall into fields.
+pub(super) struct Shape<'a> {
+    pub syntax: Syntax<'a>,
+    /// That of most rows, if there are any.
+    pub width: Option<usize>,
+    rows: Vec<Row>,
+}
+
+impl<'a> Shape<'a> {
+    /// The shape that the schema demands, else that which the `top` of the file shows.
+    pub fn find(path: &'a Path, top: &[u8], schema: Schema<'a>) -> Result<Self> {
+        let (extension, _) = super::extension(path);
+        let with = |syntax| Self::with(syntax, path, top, schema);
+        let is_strict = schema.strict.unwrap_or(extension == "facts");
+        let expected = match schema.separator.map(str::as_bytes) {
+            Some([] | [b'\n' | b'\r']) => return Err(Error::in_file(path, "a separator must be part of a line")),
+            _ if is_strict => {
+                let empty_line_is_row = schema.kinds == [ColumnKind::Name];
+                return Ok(with(Syntax::Strict { separator: schema.separator.unwrap_or("\t"), empty_line_is_row }));
+            }
+            Some(&[byte]) if byte != b'"' => return Ok(with(Syntax::Csv(byte))),
+            Some(_) => return Err(Error::in_file(path, "a separator must be one ASCII character, and no quote")),
+            None if extension == "csv" => b',',
+            None => b'\t',
+        };
+        if schema.most_columns() < 2 && schema.columns.is_none() {
+            return Ok(with(Syntax::Csv(expected)));
+        }
+        let candidates = [expected].into_iter().chain(*b"\t,; ").unique().map(|byte| with(Syntax::Csv(byte)));
+        let Some(first) = candidates.clone().find(Self::separates) else { return Ok(with(Syntax::Csv(expected))) };
+        if first.syntax != Syntax::Csv(b',') {
+            return Ok(first);
+        }
+        // Spreadsheets call it CSV whatever the separator, and leave commas unquoted if it is another.
+        let mut rivals = [b'\t', b';'].into_iter().map(|byte| with(Syntax::Csv(byte)));
+        match rivals.find(|rival| rival.separates() && rival.fits(schema) && !rival.has_comma_at_edge()) {
+            Some(rival) if !first.fits(schema) || first.is_ragged() || rival.ends_in_decimals() => Ok(rival),
+            Some(rival) => {
+                let (name, other) = (schema.name, if rival.syntax == Syntax::Csv(b';') { ";" } else { "\\t" });
+                let message = format!(
+                    "the rows could be separated by `,` or by `{other}`; \
+                     `--separator {name}=,` or `--separator '{name}={other}'` settles it"
+                );
+                Err(Error::in_file(path, message))
+            }
+            None => Ok(first),
+        }
+    }
+
+    fn with(syntax: Syntax<'a>, path: &'a Path, top: &[u8], schema: Schema) -> Self {
+        let mut source = Rows::new(Lines::of(path, Cursor::new(top.to_vec())), syntax, 0);
+        // An error is reported when the file is read in earnest.
+        let next = || {
+            let mut row = Row::default();
+            source.read(&mut row).unwrap_or(false).then_some(row)
+        };
+        let rows = std::iter::from_fn(next).take(SAMPLE).collect_vec();
+        let counts = rows.iter().map(Row::width).counts();
+        let width =
+            rows.iter().map(Row::width).rev().max_by_key(|width| (counts[width], schema.fits(*width), *width > 1));
+        Self { syntax, width, rows }
+    }
+
+    fn separates(&self) -> bool {
+        2 * self.rows.iter().filter(|row| row.width() > 1).count() >= self.rows.len().max(1)
+    }
+
+    fn fits(&self, schema: Schema) -> bool {
+        self.width.is_some_and(|width| match schema.columns {
+            Some(columns) => columns.iter().all(|&column| column < width),
+            None => schema.fits(width),
+        })
+    }
+
+    /// Whether the rows below the first usual one differ in width.
+    fn is_ragged(&self) -> bool {
+        !self.rows.iter().map(Row::width).skip_while(|&width| Some(width) != self.width).all_equal()
+    }
+
+    /// As when a tab only pads a comma.
+    fn has_comma_at_edge(&self) -> bool {
+        self.rows.iter().flat_map(Row::fields).any(|field| field.starts_with(b",") || field.ends_with(b","))
+    }
+
+    fn ends_in_decimals(&self) -> bool {
+        let last = self.rows.last().and_then(|row| row.fields().last()).unwrap_or_default();
+        String::from_utf8_lossy(last).replacen(',', ".", 1).parse::<f64>().is_ok()
+    }
+}

@@ -1,0 +1,214 @@
+//! Reads the rows of a text file as facts.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use tl_dialect::{Element, Scalar};
+
+use super::collector::Collector;
+use super::column::Column;
+use super::header::{self, Verdict};
+use super::lines::Lines;
+use super::rows::{Row, Rows, Syntax};
+use super::separator::Shape;
+use super::tuples::Tuples;
+use super::{ColumnKind, EMPTY_TUPLE, NOT_UTF8, Note, Schema, cell, matrix_market};
+use crate::error::counted;
+use crate::memory::Budget;
+use crate::{Error, Result};
+
+/// The most rows above a table that are taken for its title.
+const MOST_TITLES: usize = 8;
+
+pub(crate) fn read(path: &Path, schema: Schema, budget: &Budget) -> Result<Tuples> {
+    let mut lines = Lines::open(path)?;
+    while lines.number < schema.skipped_lines && lines.advance()? {}
+    let (lines, top) = lines.look_ahead()?;
+    if schema.strict != Some(true) && matrix_market::has_banner(&top) {
+        return matrix_market::read_lines(lines, schema, budget);
+    }
+    let Shape { syntax, width: found, .. } = Shape::find(path, &top, schema)?;
+    let found = schema.columns.map(<[_]>::len).or(found);
+    let width = found.filter(|&width| schema.fits(width)).unwrap_or(schema.most_columns());
+    let collector = Collector::new(path, schema, budget, width > schema.rank);
+    Table { rows: Rows::new(lines, syntax, width), syntax, width, collector }.read()
+}
+
+struct Table<'a> {
+    rows: Rows<'a>,
+    syntax: Syntax<'a>,
+    /// That of each fact.
+    width: usize,
+    collector: Collector<'a>,
+}
+
+impl Table<'_> {
+    fn read(mut self) -> Result<Tuples> {
+        let Collector { path, schema, .. } = self.collector;
+        let (mut titles, mut first) = self.read_top()?;
+        let mut row = Row::default();
+        // The top rows wait until the others have shown what they are. A title may be as wide as its header.
+        let is_in_doubt = schema.header.is_none() && !self.is_strict();
+        let mut second = None;
+        if is_in_doubt && first.as_ref().is_some_and(|first| !header::has_number(first)) && self.next(&mut row)? {
+            self.check(&row)?;
+            second = Some(row.clone());
+        }
+        while self.next(&mut row)? {
+            self.push(&row)?;
+        }
+        if let Some(second) = second {
+            let is_header = |row: &Row| header::judge(row, &self.collector.columns()) == Verdict::Header;
+            if self.starts_with_integers() && is_header(&second) && first.as_ref().is_some_and(is_header) {
+                titles.extend(first.replace(second));
+            } else {
+                self.push(&second)?;
+            }
+        }
+
+        let (mut notes, mut doubted) = (Vec::new(), None);
+        if let Some(first) = &first {
+            let verdict = match schema.header {
+                Some(true) => Verdict::Header,
+                Some(false) => Verdict::Fact,
+                None => header::judge(first, &self.collector.columns()),
+            };
+            match verdict {
+                Verdict::Header if schema.header.is_some() => {}
+                Verdict::Header if is_in_doubt => notes.push(header::skipped(path, first, schema.name)),
+                Verdict::LikelyHeader if is_in_doubt => return Err(header::ambiguous(path, first, schema.name)),
+                Verdict::Fact => self.push(first)?,
+                _ => {
+                    self.push(first)?;
+                    doubted = Some((first.line, header::values(first)));
+                }
+            }
+            if let Some(title) = titles.first() {
+                // Above a table of names without a header, it may as well be a fact that lacks a field.
+                if verdict != Verdict::Header && !self.starts_with_integers() {
+                    return Err(self.misfit(title, Some(first.line - 1)));
+                }
+                notes.insert(0, header::title(path, title, schema.name, first.line - 1));
+            }
+        }
+        self.finish(notes).map(|tuples| Tuples { doubted, ..tuples })
+    }
+
+    /// The rows that are too wide or too narrow to be facts, and the first that is not.
+    fn read_top(&mut self) -> Result<(Vec<Row>, Option<Row>)> {
+        let (mut titles, mut row) = (Vec::new(), Row::default());
+        while self.next(&mut row)? {
+            if self.fits(&row) {
+                return Ok((titles, Some(row)));
+            }
+            let starts_with_number = row.fields().next().is_some_and(header::is_number);
+            titles.push(row.clone());
+            if starts_with_number || self.is_strict() || titles.len() > MOST_TITLES {
+                break;
+            }
+        }
+        let Some(title) = titles.first() else { return Ok((titles, None)) };
+        let above_table = self.next(&mut row).unwrap_or(false) && self.fits(&row);
+        Err(self.misfit(title, above_table.then(|| row.line - 1)))
+    }
+
+    fn finish(self, mut notes: Vec<Note>) -> Result<Tuples> {
+        let Collector { path, schema, .. } = self.collector;
+        let tuples = self.collector.finish();
+        if let Some(line) = self.rows.row_like_comment.filter(|_| tuples.columns.first().is_some_and(Column::has_names))
+        {
+            let message = "this may be a comment or a row; put a space after the mark, or quote the first name";
+            return Err(Error::at_line(path, line, message));
+        }
+        let untyped = tuples.columns.iter().enumerate().filter(|&(at, _)| schema.kind(at) == ColumnKind::Any);
+        notes.extend(untyped.filter_map(|(at, column)| {
+            let (name, line) = column.doubtful_name()?;
+            Some(Note::new(path, line, format!("{name:?} in column {} is read as a name, not as an integer", at + 1)))
+        }));
+        Ok(Tuples { notes, ..tuples })
+    }
+
+    #[inline]
+    fn next(&mut self, row: &mut Row) -> Result<bool> {
+        let is_row = self.rows.read(row)?;
+        if let Some(columns) = self.collector.schema.columns.filter(|_| is_row) {
+            let refuse = |missing| format!("the row has no column {}", missing + 1);
+            row.select(columns).map_err(|missing| Error::at_line(self.collector.path, row.line, refuse(missing)))?;
+        }
+        Ok(is_row)
+    }
+
+    #[inline]
+    fn push(&mut self, row: &Row) -> Result<()> {
+        self.check(row)?;
+        let (mut fields, line) = (row.fields(), Some(row.line));
+        for (column, field) in (0..self.collector.schema.rank).zip(&mut fields) {
+            self.collector.push_text(column, field, line)?;
+        }
+        let field = fields.next().filter(|_| self.collector.is_valued());
+        let value = field.map(|field| self.value(field, row.line)).transpose()?;
+        self.collector.end_row(value, line)
+    }
+
+    #[inline]
+    fn check(&self, row: &Row) -> Result<()> {
+        if !self.fits(row) {
+            return Err(self.misfit(row, None));
+        }
+        row.gap().map_or(Ok(()), |gap| {
+            let message = format!("column {} is empty; write \"\" for an empty name", gap + 1);
+            Err(Error::at_line(self.collector.path, row.line, message))
+        })
+    }
+
+    fn value(&self, field: &[u8], line: u64) -> Result<Scalar> {
+        let Collector { path, schema: Schema { name, element, .. }, .. } = self.collector;
+        let text = String::from_utf8_lossy(field);
+        // Spreadsheets separate with semicolons just where the comma marks decimals.
+        let with_point = || (self.syntax == Syntax::Csv(b';')).then(|| text.replacen(',', ".", 1));
+        cell::parse(&text, element).or_else(|| cell::parse(&with_point()?, element)).ok_or_else(|| {
+            let advice =
+                if text.contains(',') { "; write decimals with a point, and no marks of thousands" } else { "" };
+            Error::at_line(path, line, cell::unfit(name, element, format_args!("{text:?}{advice}")))
+        })
+    }
+
+    #[inline]
+    fn fits(&self, row: &Row) -> bool {
+        row.width() == self.width || self.width == 0 && row.fields().eq([EMPTY_TUPLE.as_bytes()])
+    }
+
+    fn is_strict(&self) -> bool {
+        matches!(self.syntax, Syntax::Strict { .. })
+    }
+
+    fn starts_with_integers(&self) -> bool {
+        self.collector.columns().first().is_some_and(|column| column.is_integers())
+    }
+
+    /// The error for a row of the wrong width, which may start a title that ends at some line.
+    fn misfit(&self, row: &Row, title_end: Option<u64>) -> Error {
+        let Collector { path, schema, .. } = self.collector;
+        if row.fields().any(|field| str::from_utf8(field).is_err()) {
+            return Error::at_line(path, row.line, NOT_UTF8);
+        }
+        let (Schema { name, rank, element, .. }, found) = (schema, row.width());
+        let expected = match element {
+            Element::Bool if rank == 0 => format!("'{name}' has no columns, and its one fact is written `()`"),
+            Element::Bool => format!("'{name}' has {rank}"),
+            _ if schema.fits(found) => format!("others have {}", self.width),
+            _ => format!("'{name}' has {rank} and then a value"),
+        };
+        let advice = match title_end {
+            _ if self.is_strict() && found < self.width && schema.separator.is_none() => {
+                "; as in Souffle, each line is a row, and only tabs separate".into()
+            }
+            Some(end) => format!("; if it is a title, `--skip-lines {name}={end}` passes over it"),
+            None if found > self.width && self.width > 0 && self.collector.is_empty() => {
+                format!("; to take some of them, name them as in `--columns {name}={}`", (1..=self.width).join(","))
+            }
+            None => String::new(),
+        };
+        Error::at_line(path, row.line, format!("the row has {}, but {expected}{advice}", counted(found, "column")))
+    }
+}
