@@ -21,6 +21,7 @@ enum When {
 
 static STEPS: &[(&Pass, When)] = &[
     (&shard::find::PASS, When::Always),
+    (&expand_reducers::PASS, When::Optimizing),
     (&fuse_joins::PASS, When::Always),
     (&simplify::PASS, When::Optimizing),
     (&bind_queries::PASS, When::Optimizing),

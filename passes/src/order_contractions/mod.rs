@@ -2,7 +2,7 @@
 
 mod emitter;
 mod matching;
-mod rows;
+pub mod rows;
 mod search;
 mod tuples;
 
