@@ -23,6 +23,7 @@
 mod batch;
 mod bound;
 mod domain;
+pub mod dsl;
 mod emit;
 mod error;
 mod formula;

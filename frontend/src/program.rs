@@ -53,10 +53,19 @@ pub struct Input {
 impl Program {
     /// Reads and checks a text.
     pub fn parse(source: Source, options: &Options) -> Result<Self, Error> {
+        Self::read(source, options, text::parse)
+    }
+
+    /// Checks the tree that `read` makes of a text and its span.
+    pub(crate) fn read(
+        source: Source,
+        options: &Options,
+        read: impl FnOnce(&Source, Span) -> crate::error::Result<Tree>,
+    ) -> Result<Self, Error> {
         let mut sources = Sources::default();
         let whole = sources.add(source);
-        let tree = text::parse(sources.of(whole), whole)
-            .and_then(|mut tree| options.apply(&mut tree, &mut sources).map(|()| tree));
+        let tree =
+            read(sources.of(whole), whole).and_then(|mut tree| options.apply(&mut tree, &mut sources).map(|()| tree));
         Self::check(&tree.map_err(|error| error.locate(&sources))?, whole, sources)
     }
 

@@ -171,6 +171,18 @@ impl Body {
         self.terms.iter().flat_map(Term::exprs).chain(&self.guard)
     }
 
+    /// As the right side of an equation. A guard after a lone `softmax` is its own: what it excludes takes no share.
+    pub fn of_equation(mut self) -> Self {
+        if let [Term { factors, .. }] = &mut self.terms[..]
+            && let [Factor { expr, .. }] = &mut factors[..]
+            && let ExprKind::Apply { function, body: inner, .. } = &mut expr.kind
+            && function.normalises()
+        {
+            inner.guard.append(&mut self.guard);
+        }
+        self
+    }
+
     pub fn lone_factor(&self) -> Option<&Expr> {
         self.terms.iter().flat_map(Term::exprs).exactly_one().ok()
     }

@@ -65,7 +65,7 @@ fn next(first: char, rest: &str, here: Span) -> Result<(Option<Kind>, usize)> {
         '"' => (Some(Kind::Quoted), quoted(rest).ok_or_else(|| unclosed_quote(here))?),
         '0'..='9' => (Some(Kind::Number), number(rest)),
         _ if first.is_whitespace() => (None, first.len_utf8()),
-        _ if first.is_alphabetic() || first == '_' => (Some(Kind::Name), name(rest)),
+        _ if starts_name(first) => (Some(Kind::Name), name(rest)),
         _ if "()[],.:?!<>=+-*/^@".contains(first) => (Some(Kind::Symbol), 1),
         _ => return Err(stray(first, here)),
     })
@@ -73,6 +73,15 @@ fn next(first: char, rest: &str, here: Span) -> Result<(Option<Kind>, usize)> {
 
 pub fn prefix(text: &str, accepts: impl Fn(char) -> bool) -> usize {
     text.find(|next| !accepts(next)).unwrap_or(text.len())
+}
+
+/// Whether the whole text is one name.
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(starts_name) && name(text) == text.len()
+}
+
+fn starts_name(first: char) -> bool {
+    first.is_alphabetic() || first == '_'
 }
 
 fn name(text: &str) -> usize {

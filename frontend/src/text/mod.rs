@@ -10,11 +10,12 @@ mod reducer;
 
 use cursor::Parser;
 use lexer::Kind;
+pub use lexer::is_name;
 
 use crate::{
     error::{Diagnostic, Result},
     source::{Source, Span},
-    syntax::{Atom, Body, Brackets, ExprKind, Factor, Query, Reducer, Statement, Term, Tree},
+    syntax::{Atom, Body, Brackets, Factor, Query, Reducer, Statement, Term, Tree},
 };
 
 pub fn parse(source: &Source, origin: Span) -> Result<Tree> {
@@ -79,7 +80,7 @@ impl Parser<'_> {
             let fact = Term { subtracted: false, factors: vec![], span: head.span };
             (Reducer::Sum, Body { terms: vec![fact], guard: vec![] })
         } else {
-            (self.reducer(&head)?, if is_rule { self.rule_body()? } else { self.equation_body()? })
+            (self.reducer(&head)?, if is_rule { self.rule_body()? } else { self.body()?.of_equation() })
         };
         Ok(Statement { span: self.since(head.span), head, reducer, body, initial })
     }
@@ -104,19 +105,6 @@ impl Parser<'_> {
             (None, Brackets::Round) => Err(self.expected("'<-', '.' or '?'")),
             (None, Brackets::Square) => Err(self.expected("'=', 'max=', 'min=', 'avg=' or 'prod='")),
         }
-    }
-
-    /// A guard after a lone `softmax` is its own: what it excludes takes no share.
-    fn equation_body(&mut self) -> Result<Body> {
-        let mut body = self.body()?;
-        if let [Term { factors, .. }] = &mut body.terms[..]
-            && let [Factor { expr, .. }] = &mut factors[..]
-            && let ExprKind::Apply { function, body: inner, .. } = &mut expr.kind
-            && function.normalises()
-        {
-            inner.guard.append(&mut body.guard);
-        }
-        Ok(body)
     }
 
     fn rule_body(&mut self) -> Result<Body> {

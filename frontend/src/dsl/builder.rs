@@ -1,0 +1,163 @@
+//! Statements and declarations, gathered into a program.
+
+use std::fmt;
+
+use tl_dialect::Element;
+
+use super::writer::Writer;
+use super::{Atom, Expr, Index};
+use crate::{Error, Options, Program, Semiring, Source, syntax};
+
+/// How a statement or a fold combines the values of an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reducer {
+    /// `=`, `<-` and `sum`.
+    Sum,
+    /// `max`
+    Max,
+    /// `min`
+    Min,
+    /// `avg`
+    Mean,
+    /// `prod`
+    Product,
+}
+
+impl Reducer {
+    pub(super) fn in_tree(self) -> syntax::Reducer {
+        match self {
+            Self::Sum => syntax::Reducer::Sum,
+            Self::Max => syntax::Reducer::Max,
+            Self::Min => syntax::Reducer::Min,
+            Self::Mean => syntax::Reducer::Average,
+            Self::Product => syntax::Reducer::Product,
+        }
+    }
+}
+
+/// A rule, an equation or a fact. [`Atom::is`] and [`Atom::holds`] make one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Statement {
+    pub(super) head: Atom,
+    pub(super) reducer: Reducer,
+    pub(super) body: Option<Expr>,
+    pub(super) initial: bool,
+}
+
+impl Statement {
+    /// Folds with another reducer than the sum, as `max=` does.
+    pub fn reduced_by(self, reducer: Reducer) -> Self {
+        Self { reducer, ..self }
+    }
+
+    /// `@initial`: the value from which a recursion starts.
+    pub fn initial(self) -> Self {
+        Self { initial: true, ..self }
+    }
+}
+
+/// What a line of text that starts with `@` says.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Declaration {
+    /// `@input`, for some tensors.
+    Input,
+    /// `@output`, for some tensors.
+    Output,
+    /// `@parameter`, for some tensors.
+    Parameter,
+    /// `@type`
+    Type(Element),
+    /// `@semiring`
+    Semiring(Semiring),
+    /// `@temperature`
+    Temperature(f64),
+    /// `@analogy`, with the name of the embeddings.
+    Analogy(String),
+    /// `@iterations`
+    Iterations(u64),
+    /// `@max-iterations`
+    MaxIterations(u64),
+    /// `@tolerance`
+    Tolerance(f64),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Item {
+    Statement(Statement),
+    Declaration(Declaration, Vec<String>),
+    Size(String, usize),
+    Query(Atom),
+}
+
+/// A program made in Rust. It displays as the text that means the same.
+///
+/// ```
+/// use tl_frontend::dsl::{Declaration, Index, ProgramBuilder, Relation};
+/// use tl_frontend::{Options, Semiring};
+///
+/// let [x, y, z] = ["x", "y", "z"].map(Index);
+/// let [road, trip] = ["Road", "Trip"].map(Relation);
+/// let trips = ProgramBuilder::new([
+///     trip.at((x, y)).is(road.at((x, y))),
+///     trip.at((x, z)).is(trip.at((x, y)) & road.at((y, z))),
+/// ])
+/// .declare(Declaration::Semiring(Semiring::MinPlus))
+/// .query(trip.at((0, y)));
+/// assert_eq!(trips.build(&Options::default())?.inputs()[0].name, "Road");
+/// # Ok::<(), tl_frontend::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ProgramBuilder(Vec<Item>);
+
+impl ProgramBuilder {
+    /// Starts from some statements.
+    pub fn new(statements: impl IntoIterator<Item = Statement>) -> Self {
+        Self(statements.into_iter().map(Item::Statement).collect())
+    }
+
+    /// Adds a statement.
+    pub fn state(self, statement: Statement) -> Self {
+        self.with(Item::Statement(statement))
+    }
+
+    /// Adds a declaration for the whole program.
+    pub fn declare(self, declaration: Declaration) -> Self {
+        self.declare_for(declaration, [])
+    }
+
+    /// Adds a declaration for the tensors of some names.
+    pub fn declare_for<'a>(self, declaration: Declaration, tensors: impl IntoIterator<Item = &'a str>) -> Self {
+        self.with(Item::Declaration(declaration, tensors.into_iter().map(Into::into).collect()))
+    }
+
+    /// `@size index = size.`
+    pub fn size(self, index: Index, size: usize) -> Self {
+        self.with(Item::Size(index.0.into(), size))
+    }
+
+    /// `Path(0, x)?`
+    pub fn query(self, atom: Atom) -> Self {
+        self.with(Item::Query(atom))
+    }
+
+    /// Checks the program, as [`Program::parse`] checks a text.
+    pub fn build(&self, options: &Options) -> Result<Program, Error> {
+        let (text, tree) = Writer::write(&self.0);
+        Program::read(Source::new("<builder>", text), options, |_, _| tree)
+    }
+
+    fn with(mut self, item: Item) -> Self {
+        self.0.push(item);
+        self
+    }
+}
+
+impl fmt::Display for ProgramBuilder {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&Writer::write(&self.0).0)
+    }
+}

@@ -1,0 +1,31 @@
+//! Programs as Rust expressions. They become the same syntax tree as text does, and so the same IR.
+//!
+//! ```
+//! use tl_frontend::dsl::{Index, ProgramBuilder, Relation, Tensor};
+//!
+//! let [t, i, j] = ["t", "i", "j"].map(Index);
+//! let [h, w, x] = ["H", "W", "X"].map(Tensor);
+//! let [edge, path, closed] = ["Edge", "Path", "Closed"].map(Relation);
+//! let program = ProgramBuilder::new([
+//!     h.at((t, i)).is((w.at((i, j)) * h.at((t - 1, j)) + x.at((t, i))).relu()),
+//!     path.at((i, j)).is(edge.at((i, j)) & !closed.at(j)),
+//! ]);
+//! assert_eq!(
+//!     program.to_string(),
+//!     "H[t, i] = relu(W[i, j] * H[t-1, j] + X[t, i]).\nPath(i, j) <- Edge(i, j), not Closed(j).\n"
+//! );
+//! ```
+//!
+//! Nothing is checked until the program is compiled. An error then points into the text above.
+
+mod atom;
+mod builder;
+mod expr;
+mod index;
+mod operators;
+mod writer;
+
+pub use atom::{Atom, Relation, Tensor};
+pub use builder::{Declaration, ProgramBuilder, Reducer, Statement};
+pub use expr::Expr;
+pub use index::{Index, Shifted, Strided, Subscript, Subscripts};
