@@ -61,7 +61,8 @@ impl Domain {
         Self(Members::Positions(size))
     }
 
-    pub(crate) fn of_values(mut values: Vec<Value>) -> Self {
+    /// These values, given in any order.
+    pub fn of_values(mut values: Vec<Value>) -> Self {
         // The values come as a few sorted runs, which this sort merges.
         values.sort();
         values.dedup();

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use tl_dialect::TensorType;
 use tl_frontend::{Argument, Bound, Data};
 
+use crate::artifact::Listed;
 use crate::data::Schema;
 use crate::inputs::Opened;
 use crate::memory::{self, Budget};
@@ -17,19 +18,23 @@ pub struct Arguments {
     inputs: Inputs,
     budget: Budget,
     files: BTreeMap<String, Opened>,
+    /// The inputs that have no file.
+    omitted: Vec<String>,
     /// Every file that was looked for.
     sought: Vec<PathBuf>,
     /// The module's inputs by name, in its order.
     wanted: Vec<(String, Wanted)>,
 }
 
-enum Wanted {
+pub(crate) enum Wanted {
     /// A text program takes an array as it is, and rows as the operands of `tl.tuples`.
     Argument(Argument),
     /// A module takes one type, whatever the file.
     Tensor(TensorType),
     /// The cells were needed to choose the signature.
     Read(Vec<Array>),
+    /// An artifact takes rows within its domains, up to its capacity.
+    Listed(Listed),
 }
 
 impl Arguments {
@@ -43,7 +48,9 @@ impl Arguments {
             }
         }
         let sought = schemas.iter().flat_map(|schema| inputs.candidates(schema.name)).collect();
-        Ok(Self { inputs: inputs.clone(), budget, files, sought, wanted: Vec::new() })
+        let omitted =
+            schemas.iter().map(|schema| schema.name.into()).filter(|name| !files.contains_key(name)).collect();
+        Ok(Self { inputs: inputs.clone(), budget, files, omitted, sought, wanted: Vec::new() })
     }
 
     pub(crate) fn describe(&self) -> HashMap<String, Data> {
@@ -71,8 +78,21 @@ impl Arguments {
         &self.sought
     }
 
-    pub(crate) fn serve_module(&mut self, taken: Vec<(String, TensorType)>) {
-        self.wanted.extend(taken.into_iter().map(|(name, ty)| (name, Wanted::Tensor(ty))));
+    pub(crate) fn wanted(&self) -> &[(String, Wanted)] {
+        &self.wanted
+    }
+
+    /// The inputs that are not wanted: those without a file, and those with one.
+    pub(crate) fn left_out(&self) -> (Vec<String>, Vec<String>) {
+        let is_left_out = |name: &&String| self.wanted.iter().all(|(wanted, _)| wanted != *name);
+        (
+            self.omitted.iter().filter(is_left_out).cloned().collect(),
+            self.files.keys().filter(is_left_out).cloned().collect(),
+        )
+    }
+
+    pub(crate) fn serve(&mut self, wanted: impl Iterator<Item = (String, Wanted)>) {
+        self.wanted.extend(wanted);
     }
 
     /// Takes on the arguments of a text program, and has it take the sparse arrays among them as tuples.
@@ -103,6 +123,7 @@ impl Arguments {
             let missing = || Error::Mismatch(format!("the input '{name}' is missing; {}", inputs.advice(&name)));
             match (files.remove(&name).ok_or_else(missing)?, wanted) {
                 (_, Wanted::Read(arrays)) => Ok(arrays),
+                (file, Wanted::Listed(listed)) => listed.lay_out(file, &budget),
                 (file, Wanted::Tensor(ty)) if file.shape().is_some_and(|shape| shape != ty.shape) => {
                     let shape = file.shape().unwrap_or_default();
                     Err(Error::in_file(file.path(), format!("'{name}' has the shape {:?}, not {shape:?}", ty.shape)))

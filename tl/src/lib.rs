@@ -21,6 +21,7 @@
 
 mod arguments;
 mod array;
+mod artifact;
 mod cell_type;
 pub mod check;
 mod data;
@@ -39,6 +40,7 @@ mod staged;
 
 pub use arguments::Arguments;
 pub use array::Array;
+pub use artifact::{ArtifactJob, ArtifactOptions, Portable};
 pub use cell_type::CellType;
 pub use data::{Hint, Note};
 pub use engine::{Argument, Call, CompileOptions, DeviceArray, Engine, Executable, Outputs};
@@ -47,7 +49,9 @@ pub use inputs::Inputs;
 pub use program::{Job, Program};
 pub use progress::Progress;
 pub use results::{Format, Results};
+pub use semver::Version;
 pub use tl_dialect::{self as dialect, Element, TensorType, context, parse as parse_mlir};
 pub use tl_passes::{Options as PipelineOptions, Target, add_pipeline};
+pub use tl_runtime::artifact::Artifact;
 pub use tl_runtime::{Cache, CacheUse, silence_plugin_logs};
 pub use {melior, ndarray};

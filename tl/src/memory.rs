@@ -43,11 +43,20 @@ impl Budget {
         )))
     }
 
+    /// For code of which nothing is known but its size.
+    pub fn admit_program(&self, bytes: f64) -> Result<()> {
+        if bytes <= self.bytes as f64 { Ok(()) } else { Err(Error::TooLarge(self.shortfall(bytes))) }
+    }
+
+    fn shortfall(&self, bytes: f64) -> String {
+        format!("the program needs at least {}, but {}", size(bytes), self.limit())
+    }
+
     pub fn admit_run(&self, bytes: f64, module: &Module, largest: Option<&Tensor>) -> Result<()> {
         if bytes <= self.bytes as f64 {
             return Ok(());
         }
-        let mut message = format!("the program needs at least {}, but {}", size(bytes), self.limit());
+        let mut message = self.shortfall(bytes);
         let named = largest.map_or(0.0, |tensor| stored_bytes(&tensor.ty));
         if let Some((ty, place)) = largest_step(module).filter(|(ty, _)| stored_bytes(ty) > DWARFS * named) {
             message +=

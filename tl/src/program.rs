@@ -10,19 +10,23 @@ use melior::ir::Module;
 use tl_dialect::{Mesh, NamedSplits, Op, Signature, Split};
 use tl_frontend::{Options, Source};
 
+use crate::arguments::Wanted;
+use crate::artifact::Capacities;
 use crate::data::table::Legend;
 use crate::error::FileContext;
-use crate::{Arguments, Error, Inputs, Note, Result, Results, data, ports};
+use crate::{Arguments, Artifact, Error, Inputs, Note, Result, Results, data, ports};
 
 /// The most bytes in a program's file.
 const LONGEST: u64 = 1 << 30;
+
+const COMPILED: &str = "an artifact is already compiled; `tl run` runs it as it is, and `tl explain` describes it";
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
 /// A program that has passed every check that needs no inputs.
 pub struct Program<'c> {
-    context: &'c Context,
-    path: PathBuf,
+    pub(crate) context: &'c Context,
+    pub(crate) path: PathBuf,
     form: Form<'c>,
     sharding: Option<(Mesh, NamedSplits)>,
 }
@@ -30,6 +34,7 @@ pub struct Program<'c> {
 enum Form<'c> {
     Text(tl_frontend::Program),
     Module(Module<'c>),
+    Artifact(Artifact),
 }
 
 /// A program whose sizes are settled.
@@ -46,7 +51,8 @@ pub struct Job<'c> {
 }
 
 impl<'c> Program<'c> {
-    /// Reads MLIR if the file is bytecode or is named `.mlir`, and else Tensor Logic text.
+    /// Reads an artifact if the file is one or is named `.tla`, MLIR if it is bytecode or is named `.mlir`,
+    /// and else Tensor Logic text.
     pub fn read(context: &'c Context, path: &Path, options: &Options) -> Result<Self> {
         let mut bytes = Vec::new();
         File::open(path).and_then(|file| file.take(LONGEST + 1).read_to_end(&mut bytes)).in_file(path)?;
@@ -54,7 +60,13 @@ impl<'c> Program<'c> {
             return Err(Error::in_file(path, "a program's file may have at most 1 GiB"));
         }
         let name = path.to_string_lossy();
-        let form = if bytes.starts_with(BYTECODE_MAGIC) || data::extension(path).0 == "mlir" {
+        let form = if Artifact::is_recognized(&bytes) || data::extension(path).0 == "tla" {
+            let artifact = Artifact::from_bytes(bytes).map_err(|error| Error::in_file(path, error.to_string()))?;
+            if *options != Options::default() {
+                return Err(Error::in_file(path, COMPILED));
+            }
+            Form::Artifact(artifact)
+        } else if bytes.starts_with(BYTECODE_MAGIC) || data::extension(path).0 == "mlir" {
             if *options != Options::default() {
                 let message =
                     "queries, semirings, temperatures, sizes and sweeps are options of text programs, not of MLIR";
@@ -76,8 +88,14 @@ impl<'c> Program<'c> {
         let splits = match &self.form {
             Form::Text(program) => program.splits(&mesh)?,
             Form::Module(module) => Op::of_module(module).decoded(Split::ATTRIBUTE).unwrap_or_default(),
+            Form::Artifact(_) => return Err(Error::in_file(&self.path, COMPILED)),
         };
         Ok(Self { sharding: Some((mesh, splits)), ..self })
+    }
+
+    /// The artifact that the file holds, if it holds one. That takes an [`ArtifactJob`](crate::ArtifactJob).
+    pub fn artifact(&self) -> Option<&Artifact> {
+        if let Form::Artifact(artifact) = &self.form { Some(artifact) } else { None }
     }
 
     /// Whether the sizes of its tensors wait for inputs.
@@ -87,12 +105,20 @@ impl<'c> Program<'c> {
 
     /// Finds the inputs, and reads as much of them as settles every size.
     pub fn bind(self, inputs: &Inputs) -> Result<Job<'c>> {
+        self.bind_with(inputs, None)
+    }
+
+    /// With capacities, the inputs are only samples of those that an artifact will be given.
+    pub(crate) fn bind_with(self, inputs: &Inputs, capacities: Option<Capacities>) -> Result<Job<'c>> {
         let (module, arguments, legends) = match self.form {
+            Form::Artifact(_) => return Err(Error::in_file(&self.path, COMPILED)),
             Form::Text(program) => {
                 let schemas =
                     program.inputs().iter().map(|input| inputs.schema(&input.name, input.rank, input.element));
                 let mut arguments = Arguments::open(&schemas.collect_vec(), inputs)?;
-                let mut bound = program.bind(arguments.describe()).map_err(|error| match error.missing_input() {
+                let mut data = arguments.describe();
+                capacities.map_or(Ok(()), |capacities| capacities.apply(program.inputs(), &mut data))?;
+                let mut bound = program.bind(data).map_err(|error| match error.missing_input() {
                     Some(name) => error.clone().with_help(inputs.advice(name)),
                     None => error,
                 })?;
@@ -107,7 +133,8 @@ impl<'c> Program<'c> {
                 }
                 let schemas = taken.iter().map(|(name, ty)| inputs.schema(name, ty.rank(), ty.element));
                 let mut arguments = Arguments::open(&schemas.collect_vec(), inputs)?;
-                arguments.serve_module(taken);
+                capacities.map_or(Ok(()), |capacities| capacities.apply(&[], &mut Default::default()))?;
+                arguments.serve(taken.into_iter().map(|(name, ty)| (name, Wanted::Tensor(ty))));
                 (
                     module,
                     arguments,

@@ -47,6 +47,10 @@ impl Results {
         self.progress = progress.clone();
     }
 
+    pub(crate) fn legends(&self) -> &[Legend] {
+        &self.legends
+    }
+
     /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
     pub fn print(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
         let audience = if for_terminal { Audience::Terminal } else { Audience::Program };

@@ -51,5 +51,5 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Artifact> {
     }
     let signature = serde_json::from_slice(signature).map_err(|error| error.to_string()).and_then(Signature::checked);
     let signature = signature.map_err(|reason| damaged(&format!("its signature is wrong: {reason}")))?;
-    Ok(Artifact { signature, code: end - code.len()..end, key, bytes })
+    Ok(Artifact { signature: signature.into(), code: end - code.len()..end, key, bytes: bytes.into() })
 }

@@ -1,11 +1,13 @@
 //! An artifact on a device.
 
+use std::sync::Arc;
+
 use super::{Answer, Artifact, Data, Operand, Signature};
 use crate::{Cache, CacheUse, Client, CompileOptions, Error, Executable, Result, Sharding, plugin};
 
 /// An artifact that a plugin has compiled. Several threads may run it at once.
 pub struct LoadedArtifact {
-    signature: Signature,
+    signature: Arc<Signature>,
     executable: Executable,
     /// For each argument, if there are several devices.
     shardings: Vec<Sharding>,
@@ -35,6 +37,11 @@ impl LoadedArtifact {
         &self.cache_use
     }
 
+    /// The client that has the program's devices.
+    pub fn client(&self) -> &Client {
+        &self.executable.client
+    }
+
     /// The bare executable, for a caller that keeps the [operands](Signature::operands) on the device, and then
     /// looks at the [checks](Signature::checks) itself.
     pub fn into_executable(self) -> Executable {
@@ -47,7 +54,7 @@ impl LoadedArtifact {
     ///
     /// [`Error::Check`] if a check fails, as when a recursion does not settle.
     pub fn run(&self, given: &[(&str, Data)]) -> Result<Vec<Answer<'_>>> {
-        let (signature, client) = (&self.signature, &self.executable.client);
+        let (signature, client) = (&*self.signature, self.client());
         given.iter().try_for_each(|(name, _)| signature.input(name).map(drop))?;
         let mut arguments = Vec::new();
         for input in &signature.inputs {

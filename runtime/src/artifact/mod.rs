@@ -7,7 +7,9 @@ mod file;
 mod loaded;
 mod signature;
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use self::answer::Answer;
 pub use self::data::{Data, Operand};
@@ -16,9 +18,9 @@ pub use self::loaded::LoadedArtifact;
 pub use self::signature::{Check, Input, Layout, Mesh, Output, Signature, Split};
 use crate::{Digest, Error, Result};
 
-/// Portable StableHLO and its [`Signature`], as `tl compile --emit artifact` writes them.
+/// Portable StableHLO and its [`Signature`], as `tl compile --emit artifact` writes them. Clones are cheap.
 ///
-/// ```no_run
+/// ```
 /// use tl_runtime::artifact::{Artifact, Data, Value};
 /// use tl_runtime::{Client, Plugin};
 ///
@@ -36,9 +38,9 @@ use crate::{Digest, Error, Result};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Artifact {
-    signature: Signature,
-    bytes: Vec<u8>,
-    code: std::ops::Range<usize>,
+    signature: Arc<Signature>,
+    bytes: Arc<Vec<u8>>,
+    code: Range<usize>,
     key: Digest,
 }
 

@@ -64,6 +64,12 @@ impl Tuples {
         Ok(Array::tuples([self.rows, rank], self.keys, self.values.map(|values| (element, values))))
     }
 
+    /// The position of each value in its domain, row by row, and the cells that the rows end in.
+    pub fn into_positions(mut self, domains: &[Domain]) -> Result<(Vec<u32>, Option<Vec<u8>>)> {
+        self.place(domains)?;
+        Ok((self.keys, self.values))
+    }
+
     /// The tensor whose positions the rows give. No algebra is known here to supply a missing number or to add a
     /// repeated one, so a tensor of numbers must have each cell once. Only a sparse matrix leaves out its zeros.
     pub fn into_tensor(mut self, ty: &TensorType) -> Result<Array> {
@@ -104,12 +110,11 @@ impl Tuples {
     fn outside(&self, column: usize, entry: &Entry, domain: &Domain) -> Error {
         let row = (0..self.rows).map(|row| self.row(row)).find(|row| row[column] == entry.key).unwrap_or_default();
         let fact = row.iter().zip(&self.columns).filter_map(|(&key, column)| column.value_of(key)).join(", ");
-        let message = format!(
-            "the fact {}({fact}) is out of range: column {} is an axis of {}, counted from 0",
-            self.name,
-            column + 1,
-            counted(domain.len(), "position"),
-        );
+        let range = match domain.is_positional() {
+            true => format!("is an axis of {}, counted from 0", counted(domain.len(), "position")),
+            false => format!("has only the {} that the artifact was compiled with", counted(domain.len(), "value")),
+        };
+        let message = format!("the fact {}({fact}) is out of range: column {} {range}", self.name, column + 1);
         Error::at_line(&self.path, entry.line, message)
     }
 

@@ -30,9 +30,7 @@ impl Engine {
         };
         let devices = signature.mesh.as_ref().map_or(1, Mesh::devices);
         let client = &client.with_devices(devices)?;
-        // The devices of a CPU all draw on the host's memory, but a limit is that of each.
-        let sharers = if options.memory_limit.is_none() && client.free_memory().is_none() { devices } else { 1 };
-        let admit = |module: &Module, on_each: f64| admit(module, on_each * sharers as f64);
+        let admit = |module: &Module, on_each: f64| admit(module, on_each * sharers(client, devices, options));
         let ports = signature.arguments.iter().chain(&signature.results);
         admit(&module, ports.map(|port| memory::stored_bytes(&port.ty)).sum::<f64>() / devices as f64)?;
 
@@ -63,4 +61,9 @@ impl Engine {
         let code = Code::Compiled { client: client.clone(), compiled, bytes, cache_use };
         Ok(Executable::new(signature, code, sites, passes))
     }
+}
+
+/// How many devices draw on one budget. Those of a CPU all draw on the host's memory, but a limit is that of each.
+pub(super) fn sharers(client: &Client, devices: usize, options: &CompileOptions) -> f64 {
+    if options.memory_limit.is_none() && client.free_memory().is_none() { devices as f64 } else { 1.0 }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::{ArrayBase, DataMut, Dimension};
+use strum::IntoEnumIterator;
 use tl_dialect::{Element, Port, TensorType};
 use tl_runtime::{Buffer, Client, ElementType, Sharding};
 
@@ -120,7 +121,11 @@ impl fmt::Debug for DeviceArray {
     }
 }
 
-fn device_element(element: Element) -> ElementType {
+pub(crate) fn host_element(element: ElementType) -> Element {
+    Element::iter().find(|&ours| device_element(ours) == element).expect("the dialect has each type of the runtime")
+}
+
+pub(crate) fn device_element(element: Element) -> ElementType {
     match element {
         Element::Bool => ElementType::Bool,
         Element::I8 => ElementType::I8,

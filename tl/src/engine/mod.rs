@@ -1,6 +1,7 @@
 //! Runs a module on a PJRT device or in the interpreter.
 
 mod argument;
+mod artifact;
 mod call;
 mod compile;
 mod device_array;
@@ -20,6 +21,7 @@ use crate::{Array, Result, Target};
 pub use argument::Argument;
 pub use call::Call;
 pub use device_array::DeviceArray;
+pub(crate) use device_array::{device_element, host_element};
 pub use executable::Executable;
 pub(crate) use lower::lower;
 pub use options::CompileOptions;

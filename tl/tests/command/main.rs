@@ -1,5 +1,6 @@
 //! The `tl` command, run as a user runs it.
 
+mod artifacts;
 mod cache;
 mod check;
 mod explain;

@@ -30,7 +30,7 @@ pub struct CommandLine {
 pub enum Command {
     /// Run a program, and print or save its results
     Run(Run),
-    /// Write a program as MLIR
+    /// Write a program as MLIR, or as an artifact to run elsewhere
     Compile(Compile),
     /// Show how each statement would be computed, and why
     Explain(Explain),
@@ -64,12 +64,18 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Compile {
-    /// The dialect to write
+    /// What to write
     #[arg(long, default_value = "stablehlo")]
     pub emit: Emit,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Pin a portable module or an artifact to this version [default: the oldest that can hold the program]
+    #[arg(long, value_name = "X.Y.Z")]
+    pub stablehlo_version: Option<tl::Version>,
+    /// Let an artifact take up to N tuples of an input [default: as many as its file has rows]
+    #[arg(long, value_name = "NAME=N", value_parser = named::<usize>)]
+    pub capacity: Vec<(String, usize)>,
     #[command(flatten)]
     pub common: Common,
 }
@@ -80,6 +86,10 @@ pub enum Emit {
     Tl,
     /// StableHLO, with the same signature
     Stablehlo,
+    /// The same as bytecode that later versions of StableHLO read
+    Portable,
+    /// One file for `tl run` or the runtime crate: portable StableHLO with its signature
+    Artifact,
 }
 
 #[derive(Args)]
@@ -102,7 +112,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Common {
-    /// Tensor Logic text, or MLIR as `.mlir` text or as bytecode
+    /// Tensor Logic text, MLIR as `.mlir` text or as bytecode, or an artifact
     pub program: PathBuf,
     #[command(flatten, next_help_heading = "Inputs")]
     pub inputs: InputOptions,

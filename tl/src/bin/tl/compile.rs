@@ -1,41 +1,94 @@
 //! `tl compile`.
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 
 use melior::Context;
 use melior::ir::Module;
-use tl::{Error, Inputs, Result, Target};
+use tl::{ArtifactOptions, Error, Inputs, Job, Portable, Result, Target, Version};
 use tl_dialect::Diagnostic;
+use tl_runtime::Plugin;
 
 use crate::arguments::{Compile, Emit, Machine};
 
-pub fn compile(Compile { common, emit, output }: &Compile) -> Result<()> {
-    let context = tl_dialect::context();
+pub fn compile(arguments: &Compile) -> Result<()> {
+    let Compile { common, emit, output, stablehlo_version: version, capacity } = arguments;
+    check_usage(arguments);
+    let (context, machine) = (tl_dialect::context(), &common.machine);
+    let program = common.read(&context)?;
     // The module must serve for any array of the same type.
     let inputs = Inputs { list_sparse_arrays: false, ..common.inputs() };
-    let mut job = crate::bind(common.read(&context)?, &inputs)?;
-    if *emit == Emit::Stablehlo {
-        lower(&context, &mut job.module, &common.machine, false)?;
-    }
-    let text = tl_dialect::to_text(&job.module, false);
+    let mut options = machine.options();
+    options.target = Some(target(machine)?);
+    let (bytes, results) = match emit {
+        Emit::Tl | Emit::Stablehlo => {
+            let Job { mut module, results, .. } = crate::bind(program, &inputs)?;
+            if *emit == Emit::Stablehlo {
+                lower(&context, &mut module, machine, false)?;
+            }
+            (tl_dialect::to_text(&module, false).into_bytes(), results)
+        }
+        Emit::Portable => {
+            let Job { module, results, .. } = crate::bind(program, &inputs)?;
+            options.pack_signature = false;
+            let portable = Portable::compile(&context, module, &options, version.as_ref())?;
+            admit(machine, &portable.version)?;
+            (portable.bytes, results)
+        }
+        Emit::Artifact => {
+            let mut choices = ArtifactOptions::default();
+            (choices.capacities, choices.stablehlo) = (capacity.clone(), version.clone());
+            let (artifact, job) = program.into_artifact(&inputs, &options, &choices)?;
+            crate::warn(&job.notes);
+            admit(machine, &artifact.signature().stablehlo)?;
+            (artifact.as_bytes().into(), job.results)
+        }
+    };
     match output {
-        Some(file) => job.results.save_beside(file, text.as_bytes()),
-        None => crate::print(|out| out.write_all(text.as_bytes()).map_err(Error::Print)),
+        Some(file) => results.save_beside(file, &bytes),
+        None => crate::print(|out| out.write_all(&bytes).map_err(Error::Print)),
     }
 }
 
-/// Lowers without a device, unless a plugin is named, whose device then chooses the cost model.
+/// Ends the process, as any wrong usage does, if the flags do not suit what is emitted.
+fn check_usage(Compile { emit, output, stablehlo_version, capacity, .. }: &Compile) {
+    let is_binary = matches!(emit, Emit::Portable | Emit::Artifact);
+    let fault = if stablehlo_version.is_some() && !is_binary {
+        "--stablehlo-version needs --emit portable or --emit artifact"
+    } else if !capacity.is_empty() && *emit != Emit::Artifact {
+        "--capacity needs --emit artifact"
+    } else if is_binary && output.is_none() && io::stdout().is_terminal() {
+        "the output is not text; name a file with -o"
+    } else {
+        return;
+    };
+    <crate::arguments::CommandLine as clap::CommandFactory>::command()
+        .error(clap::error::ErrorKind::ArgumentConflict, fault)
+        .exit()
+}
+
+/// Refuses a version that the plugin of `tl run` would. A machine that only compiles need have none.
+fn admit(machine: &Machine, version: &Version) -> Result<()> {
+    match Plugin::find(machine.plugin.as_deref()) {
+        Err(tl_runtime::Error::NotInstalled { .. }) => Ok(()),
+        plugin => Ok(plugin?.admit_stablehlo(version)?),
+    }
+}
+
+/// The cost model. No device is started for it unless a plugin is named.
+fn target(machine: &Machine) -> Result<Target> {
+    match (machine.target, &machine.plugin) {
+        (Some(target), _) => Ok(target),
+        (None, Some(_)) => machine.start_engine()?.target(),
+        (None, None) => Ok(Target::Cpu),
+    }
+}
+
 pub fn lower(
     context: &Context,
     module: &mut Module,
     machine: &Machine,
     pack_signature: bool,
 ) -> Result<Vec<Diagnostic>> {
-    let target = match (machine.target, &machine.plugin) {
-        (Some(target), _) => target,
-        (None, Some(_)) => machine.start_engine()?.target()?,
-        (None, None) => Target::Cpu,
-    };
-    let options = tl_passes::Options { target, optimize: !machine.no_optimize, pack_signature };
+    let options = tl_passes::Options { target: target(machine)?, optimize: !machine.no_optimize, pack_signature };
     Ok(tl_passes::lower(context, module, &options)?)
 }

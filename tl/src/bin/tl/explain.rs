@@ -13,7 +13,11 @@ use crate::graph::{self, Tensor};
 
 pub fn explain(Explain { common, dot }: &Explain) -> Result<()> {
     let context = tl_dialect::context();
-    let mut job = crate::bind(common.read(&context)?, &common.inputs())?;
+    let program = common.read(&context)?;
+    if let Some(artifact) = program.artifact().filter(|_| !dot) {
+        return crate::print(|out| crate::artifact::describe(artifact, out).map_err(Error::Print));
+    }
+    let mut job = crate::bind(program, &common.inputs())?;
     let tensors = graph::tensors(&job.module)?;
     let remarks = crate::compile::lower(&context, &mut job.module, &common.machine, true)?;
     crate::print(|out| {

@@ -1,6 +1,7 @@
 //! The `tl` command. Results go to standard output, and all else to standard error.
 
 mod arguments;
+mod artifact;
 mod check;
 mod compile;
 mod explain;
@@ -16,7 +17,7 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use tl::{Error, Inputs, Job, Program, Result};
+use tl::{Error, Inputs, Job, Note, Program, Result};
 
 use crate::arguments::{Command, CommandLine};
 
@@ -51,8 +52,12 @@ fn bind<'c>(program: Program<'c>, inputs: &Inputs) -> Result<Job<'c>> {
     let mut job = program.bind(inputs)?;
     job.results.report_to(&status::PROGRESS);
     status::show("compiling");
-    job.notes.iter().for_each(|note| tell(&format!("warning: {note}\n")));
+    warn(&job.notes);
     Ok(job)
+}
+
+fn warn(notes: &[Note]) {
+    notes.iter().for_each(|note| tell(&format!("warning: {note}\n")));
 }
 
 /// Writes to standard error. Unlike `eprint!` it does not panic if that is closed.

@@ -4,9 +4,10 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use tl::{CacheUse, Job, Result};
+use melior::ir::Module;
+use tl::{Arguments, Artifact, CacheUse, Program, Result, Results};
 
-use crate::arguments::Run;
+use crate::arguments::{Common, Run};
 
 pub fn run(arguments: &Run) -> Result<()> {
     let Run { common, output_dir, format, count, repeat, stats } = arguments;
@@ -17,7 +18,7 @@ pub fn run(arguments: &Run) -> Result<()> {
 
         let context = tl_dialect::context();
         let program = timed(&mut compile, || common.read(&context))?;
-        let Job { module, arguments, results, .. } = timed(&mut prepare, || crate::bind(program, &common.inputs()))?;
+        let (code, arguments, results) = timed(&mut prepare, || bind(program, common))?;
         if let Some(folder) = output_dir {
             results.files(folder, *format)?;
         }
@@ -27,7 +28,10 @@ pub fn run(arguments: &Run) -> Result<()> {
         let arrays = timed(&mut prepare, || arguments.read())?;
 
         let engine = engine.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-        let executable = timed(&mut compile, || engine.compile(&context, module, &common.machine.options()))?;
+        let executable = timed(&mut compile, || match code {
+            Code::Module(module) => engine.compile(&context, module, &common.machine.options()),
+            Code::Artifact(artifact) => engine.load(&artifact, &common.machine.options()),
+        })?;
         // The default folder is often read-only, as in a container, and the user has not asked for it.
         if let (CacheUse::Unsaved(reason), Some(folder)) = (executable.cache_use(), &common.machine.cache_dir) {
             let warning = format!("the cache {} did not take the compiled program: {reason}", folder.display());
@@ -70,6 +74,20 @@ pub fn run(arguments: &Run) -> Result<()> {
             (false, Some(_)) => Ok(()),
         }
     })
+}
+
+enum Code<'c> {
+    Module(Module<'c>),
+    Artifact(Artifact),
+}
+
+fn bind<'c>(program: Program<'c>, common: &Common) -> Result<(Code<'c>, Arguments, Results)> {
+    if let Some(artifact) = program.artifact() {
+        let job = crate::artifact::bind(artifact, common)?;
+        return Ok((Code::Artifact(artifact.clone()), job.arguments, job.results));
+    }
+    let job = crate::bind(program, &common.inputs())?;
+    Ok((Code::Module(job.module), job.arguments, job.results))
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
