@@ -24,6 +24,13 @@ pub struct Training<'b> {
 }
 
 impl Bound {
+    /// If the program has a loss, the parameters that the results need and that keep their first values.
+    pub fn untrained(&self) -> Vec<&str> {
+        let (model, needed) = (&self.checked.model, &self.checked.schedule.needed);
+        let parameters = model.learning.parameters.iter().filter(|_| model.learning.loss.is_some());
+        parameters.filter(|id| needed[id.0] && !self.given.contains(id)).map(|&id| &*model[id].name.text).collect()
+    }
+
     /// Prepares to learn from all the data at each step, or from some of the values of an index.
     pub fn training(&self, batch: Option<(&str, NonZeroUsize)>) -> Result<Training<'_>, Error> {
         let learning = &self.checked.model.learning;

@@ -21,7 +21,10 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
             Some(states) => ("each state is a contraction", states),
             None => match fold.by_segments() {
                 Some(states) => ("a scan over the sorted tuples", states),
-                None => continue,
+                None => {
+                    settings.remark(op.op(), Topic::Missed, "the reducer is dense: no list of tuples has all it folds");
+                    continue;
+                }
             },
         };
         settings.remark(op.op(), Topic::Plan, format_args!("reducer {}: {plan}", reducer.sym_name()));
