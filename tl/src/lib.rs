@@ -37,6 +37,7 @@ mod progress;
 mod results;
 mod sparse;
 mod staged;
+mod train;
 
 pub use arguments::Arguments;
 pub use array::Array;
@@ -54,4 +55,5 @@ pub use tl_dialect::{self as dialect, Element, TensorType, context, parse as par
 pub use tl_passes::{Options as PipelineOptions, Target, add_pipeline};
 pub use tl_runtime::artifact::Artifact;
 pub use tl_runtime::{Cache, CacheUse, silence_plugin_logs};
+pub use train::{Checkpoint, Optimizer, TrainOptions, Trainer};
 pub use {melior, ndarray};

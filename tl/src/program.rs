@@ -8,7 +8,7 @@ use itertools::Itertools;
 use melior::Context;
 use melior::ir::Module;
 use tl_dialect::{Mesh, NamedSplits, Op, Signature, Split};
-use tl_frontend::{Options, Source};
+use tl_frontend::{Bound, Options, Source};
 
 use crate::arguments::Wanted;
 use crate::artifact::Capacities;
@@ -48,6 +48,15 @@ pub struct Job<'c> {
     pub results: Results,
     /// How doubtful rows of the inputs were read.
     pub notes: Vec<Note>,
+    /// The text program that the module was emitted from.
+    pub(crate) bound: Option<Bound>,
+}
+
+impl Job<'_> {
+    /// Of a program with a loss, the parameters that have no file and so keep their first values.
+    pub fn untrained(&self) -> Vec<&str> {
+        self.bound.as_ref().map(Bound::untrained).unwrap_or_default()
+    }
 }
 
 impl<'c> Program<'c> {
@@ -110,6 +119,7 @@ impl<'c> Program<'c> {
 
     /// With capacities, the inputs are only samples of those that an artifact will be given.
     pub(crate) fn bind_with(self, inputs: &Inputs, capacities: Option<Capacities>) -> Result<Job<'c>> {
+        let mut text = None;
         let (module, arguments, legends) = match self.form {
             Form::Artifact(_) => return Err(Error::in_file(&self.path, COMPILED)),
             Form::Text(program) => {
@@ -123,6 +133,7 @@ impl<'c> Program<'c> {
                     None => error,
                 })?;
                 arguments.serve_text(&mut bound)?;
+                let bound = text.insert(bound);
                 (bound.emit(self.context), arguments, bound.results().iter().map(Legend::from).collect())
             }
             Form::Module(module) => {
@@ -148,6 +159,6 @@ impl<'c> Program<'c> {
             tl_dialect::verify(self.context, &module)?;
         }
         let results = Results::new(legends, arguments.paths().chain([&*self.path]), arguments.sought());
-        Ok(Job { module, notes: arguments.notes(), arguments, results })
+        Ok(Job { module, notes: arguments.notes(), arguments, results, bound: text })
     }
 }

@@ -45,6 +45,10 @@ impl Engine {
         Self { client: None }
     }
 
+    pub(crate) fn interprets(&self) -> bool {
+        self.client.is_none()
+    }
+
     /// The cost model that suits the device.
     pub fn target(&self) -> Result<Target> {
         match &self.client {

@@ -12,6 +12,7 @@ mod npz;
 mod plugins;
 mod run;
 mod text;
+mod train;
 
 use std::fs;
 use std::path::PathBuf;

@@ -9,6 +9,7 @@ use tl::{Cache, Format, Target};
 use tl_frontend::Semiring;
 
 use crate::plugin::PluginCommand;
+use crate::train::Train;
 
 use crate::input_options::InputOptions;
 
@@ -36,6 +37,8 @@ pub enum Command {
     Explain(Explain),
     /// Say what a program requires and whether it is ready, without running it
     Check(Check),
+    /// Learn the parameters of a program by lowering its loss
+    Train(Train),
     /// Install or list the PJRT plugins that run programs
     #[command(subcommand)]
     Plugin(PluginCommand),
@@ -162,7 +165,7 @@ pub struct Machine {
     #[arg(long, value_name = "FILE")]
     pub plugin: Option<PathBuf>,
     #[command(flatten)]
-    devices: crate::mesh::Devices,
+    pub devices: crate::mesh::Devices,
     /// Refuse work that needs more memory, as in 8G or 512MiB [default: what is free]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     pub memory_limit: Option<u64>,

@@ -11,7 +11,9 @@ mod input_options;
 mod mesh;
 mod plugin;
 mod run;
+mod stats;
 mod status;
+mod train;
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::process::ExitCode;
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::compile(&arguments),
         Command::Explain(arguments) => explain::explain(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Train(arguments) => train::train(&arguments),
         Command::Plugin(command) => plugin::plugin(&command),
     };
     status::hide();

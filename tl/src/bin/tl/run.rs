@@ -1,34 +1,34 @@
 //! `tl run`.
 
 use std::io::{self, IsTerminal};
-use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use melior::ir::Module;
 use tl::{Arguments, Artifact, CacheUse, Program, Result, Results};
 
 use crate::arguments::{Common, Run};
+use crate::stats::Stats;
 
 pub fn run(arguments: &Run) -> Result<()> {
-    let Run { common, output_dir, format, count, repeat, stats } = arguments;
+    let Run { common, output_dir, format, count, repeat, stats: stats_file } = arguments;
     thread::scope(|scope| {
         // A plugin takes longer to start than a small program takes to read.
         let engine = scope.spawn(|| common.machine.start_engine());
-        let (mut prepare, mut compile) = (Duration::ZERO, Duration::ZERO);
+        let mut stats = Stats::default();
 
         let context = tl_dialect::context();
-        let program = timed(&mut compile, || common.read(&context))?;
-        let (code, arguments, results) = timed(&mut prepare, || bind(program, common))?;
+        let program = stats.compiling(|| common.read(&context))?;
+        let (code, arguments, results) = stats.preparing(|| bind(program, common))?;
         if let Some(folder) = output_dir {
             results.files(folder, *format)?;
         }
-        if let Some(file) = stats {
+        if let Some(file) = stats_file {
             results.check_writable(file)?;
         }
-        let arrays = timed(&mut prepare, || arguments.read())?;
+        let arrays = stats.preparing(|| arguments.read())?;
 
         let engine = engine.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-        let executable = timed(&mut compile, || match code {
+        let executable = stats.compiling(|| match code {
             Code::Module(module) => engine.compile(&context, module, &common.machine.options()),
             Code::Artifact(artifact) => engine.load(&artifact, &common.machine.options()),
         })?;
@@ -37,36 +37,20 @@ pub fn run(arguments: &Run) -> Result<()> {
             let warning = format!("the cache {} did not take the compiled program: {reason}", folder.display());
             crate::tell(&format!("warning: {}\n", tl::printable(&warning)));
         }
-        let loaded = timed(&mut prepare, || executable.upload_all(arrays))?;
+        let loaded = stats.preparing(|| executable.upload_all(arrays))?;
         crate::status::show("running");
-        let mut runs = Vec::new();
-        let outcome = loop {
-            let start = Instant::now();
-            let outcome = executable.run(&loaded)?;
-            runs.push(milliseconds(start.elapsed()));
-            if runs.len() == repeat.get() {
-                break outcome;
-            }
-        };
+        for _ in 1..repeat.get() {
+            stats.running(|| executable.run(&loaded))?;
+        }
+        let outcome = stats.running(|| executable.run(&loaded))?;
         drop(loaded);
         let arrays = outcome.into_arrays()?;
 
         if let Some(folder) = output_dir {
             results.save(&arrays, folder, *format)?;
         }
-        if let Some(file) = stats {
-            let stats = serde_json::json!({
-                "prepare_ms": milliseconds(prepare),
-                "compile_ms": milliseconds(compile),
-                "run_ms": runs,
-                "cache": match executable.cache_use() {
-                    CacheUse::Off => "off",
-                    CacheUse::Hit => "hit",
-                    _ => "miss",
-                },
-                "device_bytes": executable.device_bytes(),
-            });
-            results.save_beside(file, format!("{stats:#}\n").as_bytes())?;
+        if let Some(file) = stats_file {
+            stats.save(&executable, &results, file)?;
         }
         match (count, output_dir) {
             (true, _) => crate::print(|out| results.print_counts(&arrays, out)),
@@ -87,16 +71,8 @@ fn bind<'c>(program: Program<'c>, common: &Common) -> Result<(Code<'c>, Argument
         return Ok((Code::Artifact(artifact.clone()), job.arguments, job.results));
     }
     let job = crate::bind(program, &common.inputs())?;
+    for name in job.untrained() {
+        crate::tell(&format!("warning: the parameter '{name}' has no file, so it keeps its first value\n"));
+    }
     Ok((Code::Module(job.module), job.arguments, job.results))
-}
-
-fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let value = work();
-    *total += start.elapsed();
-    value
-}
-
-fn milliseconds(time: Duration) -> f64 {
-    time.as_nanos() as f64 / 1e6
 }

@@ -1,0 +1,211 @@
+//! Learns the parameters of a text program, as `docs/learning.md` describes.
+
+mod chance;
+mod checkpoint;
+mod curve;
+mod files;
+mod options;
+mod step;
+mod update;
+
+use std::path::Path;
+
+pub use checkpoint::Checkpoint;
+use itertools::Itertools;
+use melior::Context;
+use ndarray::{ArrayView1, Axis, arr0};
+pub use options::{Optimizer, TrainOptions};
+use tl_dialect::{Element, Scalar, TensorType};
+
+use crate::array::Storage;
+use crate::{Argument, Array, CompileOptions, DeviceArray, Engine, Error, Executable, Job, Result, Results};
+use chance::Batches;
+use curve::Curve;
+use files::Files;
+use step::Step;
+
+/// A run of training. The data, the parameters and the optimiser's memory stay on the device.
+pub struct Trainer {
+    options: TrainOptions,
+    files: Files,
+    data: Vec<DeviceArray>,
+    step: Step,
+    /// A program without metrics has none.
+    measure: Option<Executable>,
+    batches: Option<Batches>,
+    /// The names and types of the parameters, and then of the optimiser's memory.
+    layout: Vec<(String, TensorType)>,
+    parameters: usize,
+    /// Their values, unless a step has failed.
+    state: Option<Vec<DeviceArray>>,
+    curve: Curve,
+}
+
+impl Trainer {
+    /// Compiles a text program that was read with [`training`](tl_frontend::Options::training) set, and gives its
+    /// parameters their first values. `folder` is made if need be, and gets no file yet.
+    pub fn new(
+        engine: &Engine,
+        context: &Context,
+        job: Job,
+        folder: &Path,
+        options: &TrainOptions,
+        compiling: &CompileOptions,
+    ) -> Result<Self> {
+        options.check()?;
+        let Job { bound, arguments, results, .. } = job;
+        let bound = bound.ok_or_else(|| Error::Mismatch("only a text program declares parameters to learn".into()))?;
+        let training = bound.training(options.batch.as_ref().map(|(index, size)| (index.as_str(), *size)))?;
+        let files = Files::new(folder, results, bound.results())?;
+        let mut compiling = CompileOptions { pack_signature: false, donated: vec![], ..compiling.clone() };
+
+        let start = engine.compile(context, training.emit_start(context), &compiling)?;
+        let given = start.inputs().iter().zip(arguments.read()?);
+        let data = given.map(|((name, _), array)| start.upload(name, array)).collect::<Result<Vec<_>>>()?;
+        let seed = arr0(chance::for_start(options.seed));
+        let first = start.run(data.iter().map(Argument::from).chain([(&seed).into()]))?;
+        let metrics = training.metrics();
+        let measure =
+            (!metrics.is_empty()).then(|| engine.compile(context, training.emit_metrics(context), &compiling));
+
+        let (module, parameters) = (training.emit_gradient(context), start.outputs());
+        compiling.donated = update::append(&module, data.len(), parameters, options)?;
+        let step = Step::compile(engine, context, module, &data, &compiling)?;
+        let memory = update::memory(options, parameters);
+        let zeros = memory
+            .iter()
+            .map(|(_, ty)| Array::dense(ty.clone(), Storage::Bytes(vec![0; ty.cells() * ty.element.bytes()])));
+        let zeros = step.upload(parameters.len(), zeros)?;
+        Ok(Self {
+            state: Some(first.into_iter().map(|(_, value)| value).chain(zeros).collect()),
+            options: options.clone(),
+            measure: measure.transpose()?,
+            batches: training.batch().map(|sizes| Batches::new(options.seed, sizes)),
+            parameters: parameters.len(),
+            layout: [parameters, &memory].concat(),
+            curve: Curve {
+                names: [training.loss()].into_iter().chain(metrics).map_into().collect(),
+                ..Curve::default()
+            },
+            files,
+            data,
+            step,
+        })
+    }
+
+    /// Goes on from where a run of the same program and optimiser stood.
+    pub fn restore(&mut self, checkpoint: Checkpoint) -> Result<()> {
+        let Checkpoint { path, curve, tensors, .. } = checkpoint;
+        let saved = tensors.iter().map(|(name, array)| (name.clone(), array.ty().clone())).collect_vec();
+        let describe = |entry: Option<&(String, TensorType)>| {
+            entry.map_or("nothing".into(), |(name, ty)| format!("'{name}', a {ty}"))
+        };
+        if let Some(at) = (0..saved.len().max(self.layout.len())).find(|&at| saved.get(at) != self.layout.get(at)) {
+            let [theirs, ours] = [&saved, &self.layout].map(|layout| describe(layout.get(at)));
+            return Err(Error::in_file(
+                &path,
+                format!("its program or optimizer is another: it has {theirs}, where this run has {ours}"),
+            ));
+        }
+        if curve.names != self.curve.names {
+            let [theirs, ours] = [&curve, &self.curve].map(|curve| curve.names.join(", "));
+            return Err(Error::in_file(&path, format!("it records {theirs}, but this program has {ours}")));
+        }
+        (self.state, self.curve) = (Some(self.step.upload(0, tensors.into_iter().map(|(_, array)| array))?), curve);
+        Ok(())
+    }
+
+    /// Updates the parameters once, and returns the loss that they had before.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Check`] if the loss or a parameter is no longer finite, or a recursion does not settle. The
+    /// parameters are then lost, until a checkpoint is [restored](Self::restore).
+    pub fn step(&mut self) -> Result<f64> {
+        let taken = self.steps();
+        let mut parameters = self.state.take().ok_or_else(lost)?;
+        let memory = parameters.split_off(self.parameters);
+        let seed = arr0(chance::for_dropout(self.options.seed, taken));
+        let batch = self.batches.as_mut().map(|batches| ArrayView1::from(batches.at(taken)).insert_axis(Axis(1)));
+        let corrections = ndarray::arr1(&update::corrections(taken + 1));
+        let arguments = (self.data.iter().map(Argument::from).chain(parameters.into_iter().map_into()))
+            .chain([Argument::from(&seed)])
+            .chain(batch.as_ref().map(Argument::from))
+            .chain([Argument::from(&corrections)])
+            .chain(memory.into_iter().map_into());
+        let mut state = self.step.run(arguments).map_err(|error| match error {
+            Error::Check(message) => Error::Check(format!("{message}, in step {}", taken + 1)),
+            other => other,
+        })?;
+        let loss = number(&state.remove(0))?;
+        self.curve.losses.push(loss);
+        self.state = Some(state);
+        Ok(loss)
+    }
+
+    /// The name and the value of each metric, on all the data and without dropout. The curve records them.
+    pub fn measure(&mut self) -> Result<Vec<(String, f64)>> {
+        let Some(measure) = &self.measure else { return Ok(vec![]) };
+        let outputs = measure.run(self.data.iter().chain(&self.state()?[..self.parameters]))?;
+        let metrics =
+            outputs.into_iter().map(|(name, value)| Ok((name, number(&value)?))).collect::<Result<Vec<_>>>()?;
+        self.curve.metrics.insert(self.steps(), metrics.iter().map(|&(_, value)| value).collect());
+        Ok(metrics)
+    }
+
+    /// The number of steps so far.
+    pub fn steps(&self) -> u64 {
+        self.curve.losses.len() as u64
+    }
+
+    /// The name of the loss, and its value in the last step.
+    pub fn loss(&self) -> Option<(&str, f64)> {
+        Some((&self.curve.names[0], *self.curve.losses.last()?))
+    }
+
+    /// The names and domains of the parameters, and the files that the run must leave alone.
+    pub fn parameters(&self) -> &Results {
+        &self.files.parameters
+    }
+
+    /// The compiled step, for its figures.
+    pub fn executable(&self) -> &Executable {
+        self.step.executable()
+    }
+
+    /// Saves the checkpoint, the parameters and the curve. Each file appears whole or not at all.
+    pub fn save(&self) -> Result<()> {
+        let names = self.layout.iter().map(|(name, _)| name.clone());
+        let tensors =
+            names.zip(self.state()?).map(|(name, value)| Ok((name, value.to_array()?))).collect::<Result<_>>()?;
+        // A run that goes on from here would not have measured after a step that is not a regular one.
+        let mut curve = self.curve.clone();
+        curve.metrics.retain(|&step, _| step % self.options.report_every == 0);
+        let checkpoint = Checkpoint { path: self.files.checkpoint(), options: self.options.clone(), curve, tensors };
+        self.files.save_checkpoint(&checkpoint)?;
+        self.files.save_parameters(
+            &checkpoint.tensors.into_iter().take(self.parameters).map(|(_, array)| array).collect_vec(),
+        )?;
+        self.save_curve()
+    }
+
+    /// Saves the curve alone, which is all that is left after a step has failed.
+    pub fn save_curve(&self) -> Result<()> {
+        self.files.save_curve(&self.curve)
+    }
+
+    fn state(&self) -> Result<&[DeviceArray]> {
+        self.state.as_deref().ok_or_else(lost)
+    }
+}
+
+fn lost() -> Error {
+    Error::Mismatch("the parameters were lost in a step that failed".into())
+}
+
+fn number(scalar: &DeviceArray) -> Result<f64> {
+    match scalar.to_array()?.to_literal().cell(0).convert(Element::F64) {
+        Scalar::Float(number) => Ok(number),
+        _ => unreachable!("it was converted to a float"),
+    }
+}

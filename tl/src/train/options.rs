@@ -1,0 +1,73 @@
+//! What the caller may choose about a run of training.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// How the parameters follow their gradients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Optimizer {
+    /// Gradient descent, with momentum if that is not 0.
+    Sgd,
+    /// Adam, with the weight decay added to the gradient.
+    Adam,
+    /// Adam, with the weight decay applied beside it.
+    Adamw,
+}
+
+/// The settings of a run. With the program and its inputs, they decide every step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TrainOptions {
+    /// The number of steps in the whole run.
+    pub steps: u64,
+    /// The metrics are measured after each step whose number this divides, and after the last.
+    pub report_every: NonZeroU64,
+    /// The rule of the update.
+    pub optimizer: Optimizer,
+    /// The size of a step.
+    pub learning_rate: f64,
+    /// The share of its velocity that [`Optimizer::Sgd`] keeps.
+    pub momentum: f64,
+    /// How strongly every parameter is drawn to 0.
+    pub weight_decay: f64,
+    /// An index, and how many of its values a step sees. By default it sees all the data.
+    pub batch: Option<(String, NonZeroUsize)>,
+    /// Decides the first values of the parameters, what is dropped out, and the order of the batches.
+    pub seed: u64,
+}
+
+impl Default for TrainOptions {
+    fn default() -> Self {
+        Self {
+            steps: 1000,
+            report_every: NonZeroU64::new(100).expect("it is not 0"),
+            optimizer: Optimizer::Adam,
+            learning_rate: 0.01,
+            momentum: 0.0,
+            weight_decay: 0.0,
+            batch: None,
+            seed: 0,
+        }
+    }
+}
+
+impl TrainOptions {
+    pub(super) fn check(&self) -> Result<()> {
+        let is_amount = |value: f64| (0.0..f64::INFINITY).contains(&value);
+        let fault = match self {
+            _ if !is_amount(self.learning_rate) => "the learning rate must be finite and not negative",
+            _ if !is_amount(self.weight_decay) => "the weight decay must be finite and not negative",
+            _ if !(0.0..1.0).contains(&self.momentum) => "the momentum must be at least 0, and below 1",
+            Self { optimizer: Optimizer::Adam | Optimizer::Adamw, momentum, .. } if *momentum != 0.0 => {
+                "only the optimizer 'sgd' takes a momentum"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Mismatch(fault.into()))
+    }
+}

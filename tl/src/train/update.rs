@@ -1,0 +1,146 @@
+//! Turns the function that gives a gradient into a whole step of an optimiser.
+
+use itertools::Itertools;
+use melior::ir::Module;
+use tl_dialect::{
+    Algebra, Arithmetic, Builder, Comparison, Diagnostics, Element, Ends, Function, Indexed, Literal, Nonlinearity,
+    Subscript, TensorType, Value,
+};
+
+use super::{Optimizer, TrainOptions};
+
+/// Adam's rates of decay for the mean and for the mean square, and what keeps it from dividing by 0.
+const DECAYS: [f64; 2] = [0.9, 0.999];
+const EPSILON: f64 = 1e-8;
+
+/// The names and types of what an optimiser remembers of some parameters. It all starts as zeros.
+pub fn memory(options: &TrainOptions, parameters: &[(String, TensorType)]) -> Vec<(String, TensorType)> {
+    let of = |(name, ty): &(String, TensorType), part| (format!("{name}.{part}"), ty.with_element(working(ty.element)));
+    parameters.iter().cartesian_product(parts(options)).map(|(parameter, part)| of(parameter, part)).collect()
+}
+
+/// What undoes the bias of Adam's two means towards their start, in a step counted from 1.
+pub fn corrections(step: u64) -> [f32; 2] {
+    DECAYS.map(|decay| (1.0 - decay.powf(step as f64)).recip() as f32)
+}
+
+/// Adds the update to a module of [`tl_frontend::Training::emit_gradient`], whose parameters start at `first`.
+///
+/// It then takes the [`corrections`] and the [`memory`] too. It returns the loss, the next parameters and the
+/// next memory, and checks that those are finite. The result is the names of the arguments that a step replaces.
+pub fn append(
+    module: &Module,
+    first: usize,
+    parameters: &[(String, TensorType)],
+    options: &TrainOptions,
+) -> Result<Vec<String>, Diagnostics> {
+    let main = Function::main(module)?;
+    let Ends { arguments: mut names, results: returned, mut checks } = main.reopen()?;
+    let cells = Cells(Builder::at_end(main.body()));
+    let mut argument = |name: &str, ty: &TensorType| {
+        names.push(name.into());
+        main.add_argument(ty, cells.0.location())
+    };
+    let corrections = argument(".corrections", &TensorType::new([2], Element::F32));
+    let memory = memory(options, parameters);
+    let mut remembered = memory.iter().map(|(name, ty)| argument(name, ty)).collect_vec().into_iter();
+
+    let (name, loss) = returned[0].clone();
+    checks.push((format!("the loss '{name}' is NaN"), cells.0.compare(Comparison::Eq, loss, loss)));
+    checks.push((format!("the loss '{name}' is infinite"), cells.all_finite(loss)));
+    let (mut results, mut next_memory) = (vec![(name, cells.0.convert(loss, working(loss.element())))], Vec::new());
+    let values = main.body().arguments().split_off(first);
+    for ((name, _), value, &(_, gradient)) in itertools::izip!(parameters, values, &returned[1..]) {
+        let own = remembered.by_ref().take(parts(options).len()).collect_vec();
+        let (next, own) = cells.update(options, [value, gradient], &own, corrections);
+        checks.push((format!("the gradient of '{name}' is not finite, or makes it overflow"), cells.all_finite(next)));
+        results.push((format!("{name}.next"), next));
+        next_memory.extend(own);
+    }
+    let replaced = [&names[first..][..parameters.len()], &names[names.len() - memory.len()..]].concat();
+    results.extend(memory.into_iter().map(|(name, _)| name).zip(next_memory));
+    main.finish(&names, &results, &checks);
+    Ok(replaced)
+}
+
+fn parts(options: &TrainOptions) -> &'static [&'static str] {
+    match options.optimizer {
+        Optimizer::Sgd if options.momentum == 0.0 => &[],
+        Optimizer::Sgd => &["velocity"],
+        Optimizer::Adam | Optimizer::Adamw => &["mean", "square"],
+    }
+}
+
+/// A square of a small gradient is 0 in 16 bits.
+fn working(element: Element) -> Element {
+    element.max(Element::F32)
+}
+
+/// Arithmetic cell by cell.
+#[derive(Clone, Copy)]
+struct Cells<'c>(Builder<'c>);
+
+impl<'c> Cells<'c> {
+    /// The next value of a parameter, and of what is remembered of it.
+    fn update(
+        self,
+        options: &TrainOptions,
+        [stored, gradient]: [Value<'c>; 2],
+        memory: &[Value<'c>],
+        corrections: Value<'c>,
+    ) -> (Value<'c>, Vec<Value<'c>>) {
+        let (builder, element) = (self.0, working(stored.element()));
+        let [value, gradient] = [stored, gradient].map(|tensor| builder.convert(tensor, element));
+        let (added, apart) = match options.optimizer {
+            Optimizer::Adamw => (0.0, options.weight_decay),
+            Optimizer::Sgd | Optimizer::Adam => (options.weight_decay, 0.0),
+        };
+        let gradient = self.mix([(1.0, gradient), (added, value)]);
+        let (direction, memory) = match *memory {
+            [mean, square] => {
+                let samples = [(mean, gradient), (square, builder.nonlinearity(Nonlinearity::Square, gradient, None))];
+                let means = [0, 1].map(|at| self.mix([(DECAYS[at], samples[at].0), (1.0 - DECAYS[at], samples[at].1)]));
+                let [mean, square] = [0, 1].map(|at| {
+                    let correction =
+                        builder.read(Algebra::Real, corrections, vec![Subscript::Constant(at as i64)], &[]);
+                    self.scaled(builder.convert(correction, element), means[at])
+                });
+                let root = builder.nonlinearity(Nonlinearity::Sqrt, square, None);
+                let divisor = builder.add(Algebra::Real, root, builder.constant(Literal::splat(root.ty(), EPSILON)));
+                (builder.arithmetic(Arithmetic::Div, mean, divisor), means.to_vec())
+            }
+            [velocity] => {
+                let velocity = self.mix([(options.momentum, velocity), (1.0, gradient)]);
+                (velocity, vec![velocity])
+            }
+            _ => (gradient, vec![]),
+        };
+        let next = self.mix([(1.0 - options.learning_rate * apart, value), (-options.learning_rate, direction)]);
+        (builder.convert(next, stored.element()), memory)
+    }
+
+    /// A weighted sum of two tensors.
+    fn mix(self, terms: [(f64, Value<'c>); 2]) -> Value<'c> {
+        let [first, second] = terms.map(|(weight, tensor)| {
+            self.scaled(self.0.constant(Literal::splat(TensorType::scalar(tensor.element()), weight)), tensor)
+        });
+        self.0.add(Algebra::Real, first, second)
+    }
+
+    fn scaled(self, scalar: Value<'c>, tensor: Value<'c>) -> Value<'c> {
+        self.0.join(Algebra::Real, tensor.element(), &[self.indexed(tensor), Indexed::new(scalar, [])]).value
+    }
+
+    fn all_finite(self, tensor: Value<'c>) -> Value<'c> {
+        let size = self.0.nonlinearity(Nonlinearity::Abs, tensor, None);
+        let is_finite = self.0.compare(Comparison::Lt, size, self.0.constant(Literal::splat(size.ty(), f64::INFINITY)));
+        self.0.not(self.0.project(Algebra::Boolean, &self.indexed(self.0.not(is_finite)), &[]))
+    }
+
+    fn indexed(self, tensor: Value<'c>) -> Indexed<'c> {
+        Indexed::new(
+            tensor,
+            (0..tensor.ty().rank()).map(|axis| self.0.interner().intern(&format!("d{axis}"))).collect_vec(),
+        )
+    }
+}
