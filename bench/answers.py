@@ -56,6 +56,14 @@ class Values:
         return f"{differing:,} of {first.size:,} values differ" if differing else None
 
 
+@dataclass(frozen=True)
+class Metric(Values):
+    """A metric after the last step of training. Engines drop out different cells, so theirs only come close."""
+
+    def read_ours(self, path: Path) -> Array:
+        return np.asarray(np.genfromtxt(path.with_name("loss-curve.csv"), delimiter=",", names=True)[self.name][-1])
+
+
 def text_chunks(path: Path) -> Iterator[Array]:
     # Imported here because the peers import this module, and their start-up is timed.
     from pyarrow import csv

@@ -38,14 +38,18 @@ class Workload:
 
     name: str
     program: str
-    """A file in bench/programs."""
+    """A file in bench/programs, or a path from there."""
     answer: Rows | Values
     write_inputs: partial[None]
     """Takes the folder to fill."""
     peers: tuple[Peer, ...]
     """The likely fastest goes first, since a later one is stopped once it has lost."""
     options: tuple[str, ...] = ()
-    """Further arguments of `tl run`."""
+    """Further arguments of `tl`."""
+    query: str | None = None
+    """The tensor to ask for, if that is not the answer."""
+    steps: int | None = None
+    """If given, the program is trained for so many steps, and each is a run."""
     cached: bool = False
     """Whether tl finds the program in its cache, left there by a process that is not timed. Else it has no cache."""
 

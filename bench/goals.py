@@ -44,6 +44,19 @@ class MemoryGoal:
         return outcome.timings[OURS].peak_bytes if outcome and OURS in outcome.timings and not outcome.faults else None
 
 
+@dataclass(frozen=True)
+class FlatMemoryGoal:
+    """Our plan for the device must take no more memory in a long workload than in a short one."""
+
+    short: str
+    long: str
+
+    def figures(self, outcomes: Mapping[str, Outcome]) -> tuple[int, int] | None:
+        checked = (outcomes.get(name) for name in (self.short, self.long))
+        short, long = (each.timings[OURS].device_bytes if each and each.peers else None for each in checked)
+        return (short, long) if short and long else None
+
+
 def single(workload: str, peer: str, at_least: float) -> SpeedGoal:
     return SpeedGoal(workload, (workload,), (peer,), at_least)
 
@@ -65,6 +78,7 @@ SPEED_GOALS = [
     single("reachability/random", "SciPy", 0.8),
     single("distances/random", "SciPy", 0.8),
     *(single(network, "JAX", 0.9) for network in ("mlp", "cnn", "transformer")),
+    single("gcn-step/cora", "JAX", 1),
     SpeedGoal("small-program, whole process", ("small-program",), ("tl-pjrt",), 4, "process_ms"),
     SpeedGoal("small-program/cached, whole process", ("small-program/cached",), ("tl-pjrt",), 12, "process_ms"),
 ]
@@ -74,3 +88,5 @@ MEMORY_GOALS = [
     MemoryGoal("reachability/random", 2_000_000_000),
     MemoryGoal("distances/random", 2_000_000_000),
 ]
+
+FLAT_MEMORY_GOALS = [FlatMemoryGoal("fixpoint-gradient/100-sweeps", "fixpoint-gradient/1000-sweeps")]

@@ -53,6 +53,22 @@ def published_graph(folder: Path, file: Path, most_edges: int | None) -> None:
     (folder / "Edge.tsv").write_bytes(b"".join(lines[:most_edges]))
 
 
+def published_arrays(folder: Path, file: Path) -> None:
+    if not file.is_file():
+        raise MissingData(f"there is no {file}")
+    for name, array in np.load(file).items():
+        np.save(folder / f"{name}.npy", array)
+
+
+def averaging_graph(folder: Path, nodes: int, degree: int, decay: float) -> None:
+    """Each node takes the mean of `degree` others, so an error shrinks by `decay` in a sweep."""
+    rng = np.random.default_rng(0)
+    np.save(folder / "Src.npy", rng.integers(0, nodes, nodes * degree, np.int32))
+    np.save(folder / "Dst.npy", np.repeat(np.arange(nodes, dtype=np.int32), degree))
+    supply, price = rng.uniform(0.5, 1.5, (2, nodes))
+    write_arrays(folder, Weight=np.full(nodes * degree, 1 / degree), Supply=supply, Price=price, Decay=np.array(decay))
+
+
 def random_relations(folder: Path, nodes: int, counts: dict[str, int]) -> None:
     rng = np.random.default_rng(0)
     for name, count in counts.items():

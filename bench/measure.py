@@ -48,14 +48,17 @@ class Engine:
 def tl_command(
     start: Command, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None
 ) -> Command:
-    command = [*start, folder / "program.tl", "-F", folder, *workload.options]
-    command += ["--query", f"{workload.answer.name}?", "--repeat", str(runs), "--stats", stats]
+    command = [*start, folder / "program.tl", "-F", folder, *workload.options, "--stats", stats]
+    if workload.steps:
+        return [*command, "--steps", str(workload.steps), "-D", stats.parent]
+    command += ["--query", f"{workload.query or workload.answer.name}?", "--repeat", str(runs)]
     command += ["--cache-dir", stats.parent / "cache"] if workload.cached else ["--no-cache"]
     return command + (["-D", answer.parent, "--format", workload.answer.format] if answer else ["--count"])
 
 
 def peer_command(peer: Peer, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None) -> Command:
-    command: Command = [*WITH_HUGE_PAGES, *peer.command, folder, workload.answer.name, str(runs), stats]
+    command: Command = [*WITH_HUGE_PAGES, *peer.command, folder, workload.answer.name]
+    command += [str(workload.steps or runs), stats]
     return command + ([answer] if answer else [])
 
 
@@ -64,7 +67,7 @@ def engines(workload: Workload, folder: Path, settings: Settings) -> list[Engine
     peers = [Engine(p.name, partial(peer_command, p, workload, folder), kind.read_theirs) for p in workload.peers]
     if settings.tl is None:
         return peers
-    start: Command = [settings.tl, "run", *settings.tl_options]
+    start: Command = [settings.tl, "train" if workload.steps else "run", *settings.tl_options]
     return [Engine(OURS, partial(tl_command, start, workload, folder), kind.read_ours, workload.cached), *peers]
 
 
@@ -103,6 +106,7 @@ def time_engine(engine: Engine, stats_file: Path, answer: Path | None, caps: Cap
         with_prepare_ms=warm_ms + min(each["prepare_ms"] for each in stats),
         process_ms=min(usage.seconds for usage in one_offs) * 1e3,
         peak_bytes=max(usage.peak_bytes for usage in one_offs),
+        device_bytes=stats[-1].get("device_bytes"),
     )
 
 

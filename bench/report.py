@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bench.goals import MEMORY_GOALS, SPEED_GOALS
+from bench.goals import FLAT_MEMORY_GOALS, MEMORY_GOALS, SPEED_GOALS
 from bench.results import Outcome
 
 
@@ -73,6 +73,10 @@ def goal_rows(outcomes: Sequence[Outcome]) -> Iterator[list[str]]:
         if (peak := memory.figure(by_name)) is not None:
             limit = memory.under_bytes
             yield [f"{memory.workload}, peak memory", "", megabytes(peak), megabytes(limit), verdict[peak < limit]]
+    for flat in FLAT_MEMORY_GOALS:
+        if sizes := flat.figures(by_name):
+            short, long = (f"{size:,} B" for size in sizes)
+            yield [f"{flat.long}, device memory", flat.short, long, short, verdict[sizes[1] <= sizes[0]]]
 
 
 def markdown(outcomes: Sequence[Outcome]) -> str:

@@ -28,6 +28,8 @@ class Timing:
     with_prepare_ms: float
     process_ms: float
     peak_bytes: int
+    device_bytes: int | None = None
+    """What the plugin plans for. Only tl reports it."""
 
 
 @dataclass

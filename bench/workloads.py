@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import inputs
-from bench.answers import Rows, Values
+from bench.answers import Metric, Rows, Values
 from bench.declarations import Peer, Workload
 
 NETWORKS = ("ego-Facebook", "CA-HepTh", "p2p-Gnutella04")
@@ -36,6 +36,18 @@ def workloads(data: Path, quick: bool) -> list[Workload]:
             answer=Values("Y", tolerance=1e-4),
             write_inputs=partial(getattr(inputs, name), **sizes),
             peers=(Peer.python("JAX", f"with_jax.{name}"),),
+        )
+
+    def settling(sweeps: int, decay: float) -> Workload:
+        """At this decay the fixpoint takes about so many sweeps."""
+        return Workload(
+            name=f"fixpoint-gradient/{sweeps}-sweeps",
+            program="settling.tl",
+            options=("--grad", "Loss", "--wrt", "Weight", "--max-iterations", str(2 * sweeps)),
+            query="Loss",
+            answer=Values("grad_Weight", tolerance=2e-3),
+            write_inputs=partial(inputs.averaging_graph, nodes=size(50_000, 200), degree=4, decay=decay),
+            peers=(Peer.python("JAX", f"with_jax_gradients.settling_{sweeps}"),),
         )
 
     closure = partial(on_graph, "closure", "Path")
@@ -118,6 +130,16 @@ def workloads(data: Path, quick: bool) -> list[Workload]:
         network("mlp", batch=size(512, 4), width=size(2048, 16)),
         network("cnn", batch=size(64, 2), side=size(62, 14), filters=size(32, 4)),
         network("transformer", batch=size(8, 2), length=size(256, 6), width=size(512, 16), heads=size(8, 4)),
+        Workload(
+            name="gcn-step/cora",
+            program="../../examples/learning/gcn.tl",
+            steps=200,
+            answer=Metric("Validation", tolerance=0.015),
+            write_inputs=partial(inputs.published_arrays, file=data / "cora/cora.npz"),
+            peers=(Peer.python("JAX", "with_jax_gradients.gcn"),),
+        ),
+        settling(100, decay=0.89),
+        settling(1000, decay=0.9905),
         small_program,
         replace(small_program, name="small-program/cached", cached=True),
         # On results this small, Ascent is faster on one core.
