@@ -132,7 +132,12 @@ impl<'c> FixpointOp<'c> {
 
     /// The number of counted sweeps after which the fixpoint gives up.
     pub fn cap(self) -> usize {
-        self.limit().unwrap_or_else(|| DEFAULT_CAP + self.axis_total())
+        self.limit().unwrap_or_else(|| self.default_cap())
+    }
+
+    /// The cap if there is no limit.
+    pub fn default_cap(self) -> usize {
+        DEFAULT_CAP + self.axis_total()
     }
 
     /// The number of quiet sweeps in a row after which states that differ by rounding have settled.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use melior::Context;
 use melior::ir::Module;
 use melior::pass::{OperationPassManager, PassManager};
-use tl_dialect::{Diagnostic, Diagnostics, Pass, Pipeline};
+use tl_dialect::{Diagnostic, Diagnostics, GradientOp, Op, Pass, Pipeline};
 
 use crate::options::{OPTIMIZE, Options, PACK_SIGNATURE, REMARKS, TARGET, parse_flag, parse_target};
 use crate::*;
@@ -25,6 +25,8 @@ static STEPS: &[(&Pass, When)] = &[
     (&fuse_joins::PASS, When::Always),
     (&simplify::PASS, When::Optimizing),
     (&bind_queries::PASS, When::Optimizing),
+    (&simplify::PASS, When::Optimizing),
+    (&differentiate::PASS, When::Always),
     (&simplify::PASS, When::Optimizing),
     (&plan_closures::PASS, When::Optimizing),
     (&plan_scans::PASS, When::Optimizing),
@@ -55,7 +57,7 @@ static PIPELINE: Pipeline = Pipeline {
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pass: &'static Pass,
-    target: Target,
+    options: Options,
 }
 
 impl Step {
@@ -82,11 +84,16 @@ pub fn steps(options: &Options) -> impl Iterator<Item = Step> {
         When::Optimizing => options.optimize,
         When::Packing => options.pack_signature,
     };
-    STEPS.iter().filter(move |&&(_, when)| runs(when)).map(|&(pass, _)| Step { pass, target: options.target })
+    STEPS.iter().filter(move |&&(_, when)| runs(when)).map(|&(pass, _)| Step { pass, options: *options })
 }
 
 fn spelled(steps: impl Iterator<Item = Step>, remarks: bool) -> String {
-    steps.map(|Step { pass, target }| format!("{}{{target={target} remarks={remarks}}}", pass.argument)).join(",")
+    let spell = |Step { pass, options: Options { target, optimize, .. } }| {
+        let plans_ahead = pass.options.iter().any(|option| option.name == OPTIMIZE.name);
+        let optimize = if plans_ahead { format!(" optimize={optimize}") } else { String::new() };
+        format!("{}{{target={target} remarks={remarks}{optimize}}}", pass.argument)
+    };
+    steps.map(spell).join(",")
 }
 
 /// Adds each pass, and the pipeline `lower-tl-to-stablehlo`, to MLIR's global registry.
@@ -109,6 +116,18 @@ pub fn add_pipeline(manager: OperationPassManager, options: &Options) {
 /// Lowers the `tl` ops of a module to StableHLO, and returns a remark on each choice that was made.
 pub fn lower(context: &Context, module: &mut Module, options: &Options) -> Result<Vec<Diagnostic>, Diagnostics> {
     run(steps(options), context, module)
+}
+
+/// If a module has a `tl.gradient`, runs the passes up to the one that replaces it by other `tl` ops.
+pub fn expand_gradients(context: &Context, module: &mut Module, options: &Options) -> Result<(), Diagnostics> {
+    if Op::of_module(module).descendants().into_iter().any(|op| GradientOp::of(op).is_some()) {
+        run(
+            steps(options).take_while_inclusive(|step| !std::ptr::eq(step.pass, &differentiate::PASS)),
+            context,
+            module,
+        )?;
+    }
+    Ok(())
 }
 
 fn run(

@@ -22,6 +22,8 @@ impl Engine {
         let budget = Budget::on_device(options.memory_limit, self.client.as_ref().and_then(Client::free_memory));
         let admit = |module: &Module, bytes| budget.admit_run(bytes, module, largest.as_ref());
         let Some(client) = &self.client else {
+            let passes_options = tl_passes::Options { optimize: options.optimize, ..Default::default() };
+            tl_passes::expand_gradients(context, &mut module, &passes_options)?;
             admit(&module, memory::interpreted_bytes(&module, &signature))?;
             let sites = Sites::bind(&mut module, &options.extensions)?;
             sites.serve(|server| Ok(tl_interpreter::admit(&module, Some(server))?))?;
