@@ -1,7 +1,6 @@
 //! The devices that a program is spread over, and how each tensor is split among them.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::iter::successors;
 
 use itertools::Itertools;
@@ -68,12 +67,6 @@ impl Mesh {
     /// Where an index is among the [axes](Self::axes).
     pub fn position(&self, index: &str) -> Option<usize> {
         self.0.keys().position(|own| own == index)
-    }
-}
-
-impl fmt::Display for Mesh {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}", self.axes().format_with(",", |(index, devices), put| put(&format_args!("{index}={devices}"))))
     }
 }
 

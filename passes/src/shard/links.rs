@@ -28,6 +28,7 @@ pub fn groups(op: Op<'_>) -> Vec<Group<'_>> {
         OpKind::Pack(_) | OpKind::Unpack(_) => alike(&all()),
         OpKind::Closure(closure) => alike(&[closure.result(), closure.input()]),
         OpKind::When(when) => alike(&[when.result(), when.body().yielded()[0]]),
+        OpKind::Match(matches) => alike(&[matches.result(), matches.body().yielded()[0]]),
         OpKind::Read(read) => subscripted(read.result(), read.input(), &read.subscripts()),
         OpKind::Write(write) => subscripted(write.input(), write.result(), &write.subscripts()),
         OpKind::Reshape(reshape) => {
@@ -42,6 +43,12 @@ pub fn groups(op: Op<'_>) -> Vec<Group<'_>> {
             let body = fixpoint.body();
             let states = izip!(fixpoint.states(), body.arguments(), body.yielded(), fixpoint.initial());
             return states.map(|(last, old, new, first)| alike(&[last, old, new, first])).collect();
+        }
+        OpKind::Gradient(gradient) => {
+            let variables = izip!(gradient.gradients(), gradient.body().arguments(), gradient.variables());
+            let values =
+                izip!(gradient.values(), gradient.body().yielded()).map(|(outer, inner)| alike(&[outer, inner]));
+            return variables.map(|(slope, inner, outer)| alike(&[slope, inner, outer])).chain(values).collect();
         }
         OpKind::Scan(scan) => return scanned(scan),
         _ => return vec![],

@@ -6,7 +6,7 @@ use tl_dialect::*;
 
 use super::find::name_of;
 use super::splits::Splits;
-use super::{entry_points, rows, sdy, splittable};
+use super::{entry_points, products, rows, sdy, splittable};
 use crate::settings::{Outcome, Settings, Topic, pass};
 
 pass!("tl-shard", "Split each tensor over the mesh, and emit sdy.mesh and the sdy.sharding of each port", run);
@@ -19,6 +19,7 @@ fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
     functions.iter().for_each(|&function| splits.read_ports(function));
     recall_names(module, &mut splits);
     splits.spread(module);
+    products::split_results(module, &mut splits);
     rows::split_within_rows(module, &mut splits);
     splits.spread(module);
 

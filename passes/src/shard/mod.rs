@@ -8,6 +8,7 @@ mod links;
 pub mod mark;
 pub mod pad_signature;
 pub mod partition;
+mod products;
 mod rows;
 mod sdy;
 mod splits;
@@ -27,4 +28,11 @@ fn mesh_of(module: Op) -> Option<Mesh> {
 /// The type of a value, if it is a tensor that has an axis and a cell.
 fn splittable(value: Value) -> Option<TensorType> {
     TensorType::from_mlir(value.mlir_type()).filter(|ty| ty.rank() > 0 && ty.cells() > 0)
+}
+
+/// Makes some ops use a new value in place of an old one, from which the new one may be computed.
+fn redirect<'c>(users: &[Op<'c>], old: Value<'c>, new: Value<'c>) {
+    for user in users {
+        user.set_operands(&Vec::from_iter(user.operands().into_iter().map(|own| if own == old { new } else { own })));
+    }
 }

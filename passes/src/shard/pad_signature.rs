@@ -1,9 +1,8 @@
 //! Lengthens each split axis of a port until it divides, since XLA takes and gives only equal parts.
 
-use itertools::Itertools;
 use tl_dialect::*;
 
-use super::{entry_points, sdy};
+use super::{entry_points, redirect, sdy};
 use crate::hlo::Hlo;
 use crate::settings::{Outcome, Settings, pass};
 
@@ -41,12 +40,7 @@ fn pad_argument<'c>(argument: Value<'c>, padded: &TensorType, mesh: &Mesh, split
     let (users, shape, hlo) = (argument.users(), argument.shape(), Hlo(Builder::after(argument)));
     argument.set_type(padded.to_mlir(hlo.0.interner()));
     let cut = shape.iter().enumerate().fold(argument, |tensor, (axis, &size)| hlo.slice(tensor, axis, 0..size));
-    let cut = sdy::constrain(hlo.0, mesh, cut, split, |_| false);
-    for user in users {
-        user.set_operands(
-            &user.operands().into_iter().map(|own| if own == argument { cut } else { own }).collect_vec(),
-        );
-    }
+    redirect(&users, argument, sdy::constrain(hlo.0, mesh, cut, split, |_| false));
 }
 
 fn pad_result(function: Function, at: usize, padded: &TensorType) {

@@ -1,10 +1,10 @@
 //! Rewrites the StableHLO ops that XLA would partition badly, or not at all.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use tl_dialect::*;
 
 use super::tracking::{Tracker, axes};
-use super::{sdy, splittable};
+use super::{redirect, sdy, splittable};
 use crate::hlo::Hlo;
 use crate::settings::{Outcome, Settings, pass};
 
@@ -20,7 +20,7 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
             _ if op.operands().first().is_none_or(|&first| splittable(first).is_none()) => None,
             "stablehlo.dynamic_slice" => rewriter.gather_slice(op),
             "stablehlo.reduce" if !has_collective(op) => rewriter.reduce_in_stages(op),
-            "stablehlo.scatter" if !has_collective(op) => rewriter.scatter_every_row(op),
+            "stablehlo.gather" | "stablehlo.scatter" => rewriter.hold_coordinates(op),
             "stablehlo.reshape" => rewriter.keep_split(op),
             _ => None,
         };
@@ -30,24 +30,47 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
         }
     }
     replaced.into_iter().for_each(Op::erase);
-    for constraint in module.descendants().into_iter().filter(|op| op.name() == sdy::CONSTRAINT) {
-        constraint.set_attribute(Split::ATTRIBUTE, &None::<Split>);
+    for op in module.descendants() {
+        match op.name() {
+            sdy::CONSTRAINT => op.set_attribute(Split::ATTRIBUTE, &None::<Split>),
+            "stablehlo.pad" => _ = refill(op),
+            _ => {}
+        }
     }
     Ok(())
+}
+
+/// Writes the filler of a `pad` a second time. Of two that lengthen a split tensor alike, XLA gives
+/// both the filler of the first.
+fn refill(op: Op) -> Option<()> {
+    let [input, filler] = op.operands()[..] else { return None };
+    let padded = *op.results().first()?;
+    let (sizes, shape) = (splittable(input)?.shape, splittable(padded)?.shape);
+    let (before, between) = (axes(op, "edge_padding_low")?, axes(op, "interior_padding")?);
+    let (users, hlo) = (padded.users(), Hlo(Builder::after(padded)));
+    let is_kept = |(axis, (size, before, between)): (usize, (usize, usize, usize))| {
+        let offset = hlo.sub(hlo.iota(&shape, Element::I32, axis), before);
+        let is_inside = hlo.and(hlo.ge(offset, 0_i64), hlo.le(offset, (size - 1) * (between + 1)));
+        if between == 0 { is_inside } else { hlo.and(is_inside, hlo.eq(hlo.rem(offset, between + 1), 0_i64)) }
+    };
+    let longer = izip!(sizes, before, between).enumerate().filter(|&(axis, (size, ..))| shape.get(axis) > Some(&size));
+    let mask = longer.map(is_kept).reduce(|a, b| hlo.and(a, b))?;
+    redirect(&users, padded, hlo.select(mask, padded, hlo.fill(filler, &shape)));
+    Some(())
 }
 
 /// Whether every plugin can apply an op's region across devices. The CPU's has no `or` of words and
 /// no region of several ops, and its `maximum` drops a NaN.
 fn has_collective(op: Op) -> bool {
     let Some(block) = op.blocks().first().copied() else { return true };
-    let [only, _] = block.ops()[..] else { return false };
+    let [only, end] = block.ops()[..] else { return false };
     let is_logical = splittable(op.operand(0)).is_some_and(|ty| ty.element == Element::Bool);
     let is_known = match only.name() {
         "stablehlo.add" => !is_logical,
         "stablehlo.or" | "stablehlo.and" => is_logical,
         _ => false,
     };
-    is_known && only.operands() == block.arguments() && block.yielded() == only.results()
+    is_known && only.operands() == block.arguments() && end.operands() == only.results()
 }
 
 /// Each rewrite gives the values that replace an op's results, or nothing if the op stays.
@@ -130,11 +153,19 @@ impl<'c> Rewriter<'c> {
         Some(totals)
     }
 
-    /// If each device had only some rows, their targets would have to be folded across devices.
-    fn scatter_every_row(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
-        let [target, coordinates, rows] = op.operands()[..] else { return None };
-        let hlo = Hlo(Builder::before(op));
-        op.set_operands(&[target, self.hold_whole(hlo, coordinates, &[0, 1]), self.hold_whole(hlo, rows, &[0])]);
+    /// XLA fails on coordinates whose columns are split. And if each device scattered only some rows,
+    /// their targets would have to be folded across devices.
+    fn hold_coordinates(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
+        let (hlo, mut operands) = (Hlo(Builder::before(op)), op.operands());
+        match &mut operands[..] {
+            [_, coordinates, rows] if !has_collective(op) => {
+                (*coordinates, *rows) =
+                    (self.hold_whole(hlo, *coordinates, &[0, 1]), self.hold_whole(hlo, *rows, &[0]));
+            }
+            [_, coordinates] | [_, coordinates, _] => *coordinates = self.hold_whole(hlo, *coordinates, &[1]),
+            _ => {}
+        }
+        op.set_operands(&operands);
         None
     }
 

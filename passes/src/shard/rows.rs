@@ -5,6 +5,7 @@
 
 use tl_dialect::*;
 
+use super::redirect;
 use super::splits::Splits;
 use crate::axes::plain_algebra;
 use crate::naming::nameless_before;
@@ -12,21 +13,23 @@ use crate::naming::nameless_before;
 pub fn split_within_rows<'c>(module: Op<'c>, splits: &mut Splits<'c, '_>) {
     for op in module.descendants() {
         match OpKind::of(op) {
+            // A batch of matches has few rows, and adds them straight into its sum.
+            _ if op.parent().and_then(MatchOp::of).is_some() => {}
             Some(OpKind::Gather(gather)) if TuplesOp::defining(gather.input()).is_none() => {
                 let (input, coordinates) = (gather.input(), gather.coordinates());
                 let Some(moved) = moved(op, input, coordinates, gather.result(), splits) else { continue };
                 let place = Builder::after(input).located(nameless_before(op).location());
-                let copy = copy(place, input, Form::of(op)).result();
+                let copy = copy(place, input, Form::of(op));
                 op.set_operands(&[copy, coordinates]);
                 splits.replace(copy, moved);
             }
             Some(OpKind::Scatter(scatter)) => {
                 let result = scatter.result();
                 let Some(moved) = moved(op, result, scatter.coordinates(), scatter.input(), splits) else { continue };
+                let users = result.users();
                 let copy = copy(Builder::after(result), result, Form::of(op));
-                result.replace_uses(copy.result());
-                copy.op().set_operands(&[result]);
-                splits.replace(copy.result(), splits.of(result));
+                redirect(&users, result, copy);
+                splits.replace(copy, splits.of(result));
                 splits.replace(result, moved);
             }
             _ => {}
@@ -56,11 +59,11 @@ fn moved<'c>(
 }
 
 /// The same cells as another value, which can have another split.
-fn copy<'c>(builder: Builder<'c>, tensor: Value<'c>, form: Form) -> ReadOp<'c> {
+fn copy<'c>(builder: Builder<'c>, tensor: Value<'c>, form: Form) -> Value<'c> {
     let TensorType { shape, element } = tensor.ty();
     let copy =
         builder.read(plain_algebra(element), tensor, (0..shape.len()).map(Subscript::Variable).collect(), &shape);
     let read = ReadOp::defining(copy).expect("a read is made even if it changes nothing");
     read.op().set_attribute(Form::ATTRIBUTE, &(form == Form::Packed).then_some(form));
-    read
+    copy
 }

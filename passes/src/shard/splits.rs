@@ -98,7 +98,8 @@ impl<'c, 'm> Splits<'c, 'm> {
         link.axes.iter().filter_map(|&(tensor, axis)| self.ask_axis(tensor, axis, index).then_some(tensor)).collect()
     }
 
-    fn ask_axis(&mut self, tensor: Value<'c>, axis: usize, index: &str) -> bool {
+    /// Asks for one axis of a tensor, and says whether that has changed its split.
+    pub fn ask_axis(&mut self, tensor: Value<'c>, axis: usize, index: &str) -> bool {
         let can_split = self.mesh.parts(index) > 1 && splittable(tensor).is_some_and(|ty| ty.shape[axis] > 1);
         if !can_split || self.fixed.contains(&tensor) {
             return false;

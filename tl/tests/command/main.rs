@@ -11,6 +11,7 @@ mod npy;
 mod npz;
 mod plugins;
 mod run;
+mod sharding;
 mod text;
 mod train;
 
