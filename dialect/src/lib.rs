@@ -34,6 +34,7 @@ mod keyword;
 mod literal;
 mod mesh;
 mod module;
+mod nesting;
 mod pass;
 mod scalar;
 mod scalar_op;

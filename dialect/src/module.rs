@@ -40,6 +40,9 @@ pub fn context() -> Context {
 
 /// Parses and verifies text or bytecode. Locations and errors name the file `name`.
 pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Diagnostics> {
+    if !source.starts_with(b"ML\xefR") {
+        crate::nesting::admit(source, name)?;
+    }
     // SAFETY: the context is alive and the strings are copied. The op is a module that nobody owns.
     let parsed = Diagnostics::capture(context, || unsafe {
         let op = Op::from_nullable(shim::tlParseSource(context.to_raw(), string_ref(source), string_ref(name)))?;

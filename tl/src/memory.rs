@@ -5,7 +5,7 @@ use std::path::Path;
 use bytesize::ByteSize;
 use itertools::Itertools;
 use melior::ir::Module;
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 use tl_dialect::{Element, Op, Place, Scalar, Signature, TensorType};
 
 use crate::error::located;
@@ -67,8 +67,8 @@ impl Budget {
             let shape = if ty.rank() == 0 { "1".into() } else { ty.shape.iter().join(" x ") };
             message += &format!("; its largest tensor is '{name}', with {shape} cells in {}", size(stored_bytes(ty)));
             if ty.element == Element::Bool && ty.rank() > 1 {
-                message +=
-                    "; a derived relation takes a bit for each possible fact, so fewer columns or values would help";
+                message += "; a derived relation takes a bit for each possible fact, \
+                            so a query with a constant, or fewer columns or values, would help";
             }
         }
         Err(Error::TooLarge(located(largest.and_then(|tensor| tensor.place.as_ref()), &message)))
@@ -83,9 +83,19 @@ impl Budget {
 fn free_on_host() -> u64 {
     let Ok(mut system) = System::new() else { return u64::MAX };
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    // The container's own figure for free memory leaves out the page cache, which can be reclaimed.
-    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    let known = [system.available_memory()].into_iter().chain(in_container).filter(|&bytes| bytes > 0);
+    // In a container the root group has the limit. Under systemd or Slurm only the process's own group does.
+    let own = sysinfo::get_current_pid().ok().and_then(|id| {
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[id]),
+            false,
+            ProcessRefreshKind::nothing().without_tasks(),
+        );
+        system.process(id)?.cgroup_limits()
+    });
+    // A group's own figure for free memory leaves out the page cache, which can be reclaimed.
+    let in_groups =
+        [system.cgroup_limits(), own].into_iter().flatten().map(|group| group.total_memory.saturating_sub(group.rss));
+    let known = [system.available_memory()].into_iter().filter(|&bytes| bytes > 0).chain(in_groups);
     known.min().unwrap_or(u64::MAX)
 }
 

@@ -41,11 +41,15 @@ pub(crate) fn parse(text: &str, element: Element) -> Option<Scalar> {
     } else if element.is_float() {
         text.parse().ok().map(Scalar::Float)
     } else {
-        // A column of integers that once had a gap is saved as `3.0`.
-        let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
-        whole.map_or(text, |(whole, _)| whole).parse().ok().map(Scalar::Int)
+        text.parse().ok().or_else(|| whole(text)).map(Scalar::Int)
     };
     convert(value?, element)
+}
+
+/// An integer that was saved as a float, as `numpy.savetxt` does, unless that may have rounded it.
+fn whole(text: &str) -> Option<i128> {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    text.parse().ok().filter(|number: &f64| number.fract() == 0.0 && number.abs() < EXACT).map(|number| number as i128)
 }
 
 /// Why a value, as it is shown, cannot be a cell of the input `name`.

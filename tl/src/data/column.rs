@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use tl_dialect::{Element, Scalar};
 use tl_frontend::{Domain, Value};
 
-use super::{ColumnKind, NOT_UTF8};
+use super::{ColumnKind, NOT_UTF8, cell};
 
 /// A number below this, as most ids are, is its own key, so reading it needs no look-up.
 const SMALL: u32 = 1 << 26;
@@ -122,9 +123,9 @@ impl Numbering {
         match kind {
             ColumnKind::Any => Ok(self.add(field, Value::from_text(text), line)),
             ColumnKind::Name => Ok(self.add(field, Value::Name(text.into()), line)),
-            ColumnKind::Integer => match text.trim_ascii().parse() {
-                Ok(number) => Ok(self.key_of_number(number, line)),
-                Err(_) => Err(format!("{text:?} is not an integer of 64 bits")),
+            ColumnKind::Integer => match cell::parse(text, Element::I64) {
+                Some(Scalar::Int(number)) => Ok(self.key_of_number(number as i64, line)),
+                _ => Err(format!("{text:?} is not an integer of 64 bits")),
             },
         }
     }

@@ -18,6 +18,8 @@ pub enum Hint {
     Columns(Vec<usize>),
     /// The array lists facts, one in each row, rather than holding a cell for each possible fact.
     Rows,
+    /// Every column of text but the values holds integers, however they are spelled: `007`, `7.0` or `7e0`.
+    Integers,
 }
 
 /// What the fields of a column spell.
@@ -25,7 +27,7 @@ pub enum Hint {
 pub(crate) enum ColumnKind {
     /// An integer if it is spelled as that integer prints, and else a name.
     Any,
-    #[allow(dead_code)]
+    /// An integer in any spelling.
     Integer,
     Name,
 }
@@ -36,8 +38,9 @@ pub(crate) struct Schema<'a> {
     pub name: &'a str,
     pub rank: usize,
     pub element: Element,
-    /// Columns past its end are [`ColumnKind::Any`].
     pub kinds: &'a [ColumnKind],
+    /// That of the columns past the end of `kinds`.
+    pub other_kinds: ColumnKind,
     /// Souffle's reading: the separator separates, and every other character is data. By default, for `.facts`.
     pub strict: Option<bool>,
     pub header: Option<bool>,
@@ -55,6 +58,7 @@ impl<'a> Schema<'a> {
             rank,
             element,
             kinds: &[],
+            other_kinds: ColumnKind::Any,
             strict: None,
             header: None,
             separator: None,
@@ -72,11 +76,12 @@ impl<'a> Schema<'a> {
             Hint::SkipLines(lines) => Self { skipped_lines: *lines, ..self },
             Hint::Columns(columns) => Self { columns: Some(columns), ..self },
             Hint::Rows => Self { lists_rows: true, ..self },
+            Hint::Integers => Self { other_kinds: ColumnKind::Integer, ..self },
         }
     }
 
     pub fn kind(&self, column: usize) -> ColumnKind {
-        self.kinds.get(column).copied().unwrap_or(ColumnKind::Any)
+        self.kinds.get(column).copied().unwrap_or(self.other_kinds)
     }
 
     /// The columns of a row that ends in a value, if the input has values.

@@ -123,7 +123,17 @@ impl Table<'_> {
         let untyped = tuples.columns.iter().enumerate().filter(|&(at, _)| schema.kind(at) == ColumnKind::Any);
         notes.extend(untyped.filter_map(|(at, column)| {
             let (name, line) = column.doubtful_name()?;
-            Some(Note::new(path, line, format!("{name:?} in column {} is read as a name, not as an integer", at + 1)))
+            let (column, input) = (at + 1, schema.name);
+            let advice = if cell::parse(name, Element::I64).is_some() {
+                format!("; `--integers {input}` reads it as one")
+            } else {
+                String::new()
+            };
+            Some(Note::new(
+                path,
+                line,
+                format!("{name:?} in column {column} is read as a name, not as an integer{advice}"),
+            ))
         }));
         Ok(Tuples { notes, ..tuples })
     }

@@ -47,7 +47,7 @@ fn a_write_that_fails_leaves_the_old_results() {
     let program = format!("First(x) <- Edge(0, x).\n{CLOSURE}");
     let folder = Folder::new().with("p.tl", program).with("in/Edge.tsv", chain(400)).with("out/Path.tsv", "old\n");
     // A limit on the size of files stands in for a full disk.
-    let script = format!("trap '' XFSZ; ulimit -f 64; exec '{}' run p.tl -F in -D out", env!("CARGO_BIN_EXE_tl"));
+    let script = format!("ulimit -f 64; exec '{}' run p.tl -F in -D out", env!("CARGO_BIN_EXE_tl"));
     assert_snapshot!(Ran::of(Command::new("sh").args(["-c", &script]).current_dir(folder.path("."))).refused(), @"error: out/Path.tsv: File too large (os error 27)");
     assert_eq!((folder.list("out"), folder.text("out/Path.tsv")), (vec!["Path.tsv".into()], "old\n".into()));
 }

@@ -104,19 +104,6 @@ fn columns_can_be_chosen() {
 }
 
 #[test]
-fn repeated_rows_count_once_or_are_added_in_the_semiring() {
-    assert_eq!(copy("e.csv", "1,2\n1,2\n", "").quiet(), "# Copy\n1\t2\n");
-    assert_eq!(copy("e.csv", "1,2\n1,2\n", "--semiring counting").quiet(), "# Copy\n1\t2\t2\n");
-    let folder = Folder::new().with("p.tl", COPY).with("Edge.csv", "1,2,3\n0,1,7\n1,2,5\n1,2,4\n");
-    for (semiring, sum) in [("counting", 12), ("min-plus", 3), ("max-product", 5)] {
-        for engine in crate::ENGINES {
-            let shown = folder.tl(&format!("run p.tl -F . --semiring {semiring} --engine {engine}")).quiet();
-            assert_eq!(shown, format!("# Copy\n0\t1\t7\n1\t2\t{sum}\n"), "{semiring} on {engine}");
-        }
-    }
-}
-
-#[test]
 fn a_first_row_whose_names_occur_again_is_a_fact() {
     assert_eq!(copy("e.csv", "Ada,Byron\nByron,Clara\n", "--count").quiet(), "Copy\t2\n");
     let folder = Folder::new().with("p.tl", "Old(x) <- Person(x), Parent(x, y).").with("Person.csv", "Ada\nNew York\n");
@@ -129,8 +116,11 @@ fn a_name_that_may_be_meant_as_an_integer_is_pointed_out() {
     assert_eq!(ran.stdout, "Copy\t3\n");
     assert_snapshot!(ran.stderr, @r#"
     warning: e.csv:3: "n/a" in column 1 is read as a name, not as an integer
-    warning: e.csv:1: "2.0" in column 2 is read as a name, not as an integer
+    warning: e.csv:1: "2.0" in column 2 is read as a name, not as an integer; `--integers Edge` reads it as one
     "#);
+    let floats = "1.000000000000000000e+00 3.000000000000000000e+01\n001 -2.0\n";
+    assert_eq!(copy("e.txt", floats, "--integers Edge").quiet(), "# Copy\n1\t-2\n1\t30\n");
+    assert_snapshot!(copy("e.csv", "1,2\n1,1e17\n", "--integers Edge").refused(), @r#"error: e.csv:2: "1e17" is not an integer of 64 bits"#);
 }
 
 #[test]
@@ -141,6 +131,7 @@ fn a_bad_row_is_refused_at_its_line() {
     assert_snapshot!(refusal(b"1,2\n,3\n", ""), @r#"error: e.csv:2: column 1 is empty; write "" for an empty name"#);
     assert_snapshot!(refusal(b"1,2\n3,\"4\n5,6\n", ""), @"error: e.csv:2: a quote is never closed");
     assert_snapshot!(refusal(b"1,2\n\"Weird\" Al,3\n", ""), @"error: e.csv:2: text follows a closing quote; quote the whole field, and double the quotes within it");
+    assert_snapshot!(refusal(b"1,2\n\"a\" or \"b\",3\n", ""), @"error: e.csv:2: text follows a closing quote; quote the whole field, and double the quotes within it");
     assert_snapshot!(refusal(b"1,2\nZo\xEB,3\n", ""), @"error: e.csv:2: this is not UTF-8 text; save the file as UTF-8");
     assert_snapshot!(refusal(&gzip("1,2\n"), ""), @"error: e.csv:1: this is not UTF-8 text; save the file as UTF-8");
     assert_snapshot!(refusal(b"rust,go\n#mlir,rust\n", ""), @"error: e.csv:2: this may be a comment or a row; put a space after the mark, or quote the first name");

@@ -31,6 +31,9 @@ pub struct InputOptions {
     /// Take only these columns of an input, counted from 1, in this order
     #[arg(long, value_name = "NAME=N,...", value_parser = columns)]
     columns: Vec<(String, Vec<usize>)>,
+    /// The facts of these inputs are integers, even if they are spelled as 007 or 7.0
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    integers: Vec<String>,
     /// The arrays of these inputs list facts, one in each row, as an edge list does
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     rows: Vec<String>,
@@ -54,6 +57,7 @@ impl InputOptions {
         self.separator.iter().for_each(|(name, text)| hint(name, Hint::Separator(text.replace("\\t", "\t"))));
         self.skip_lines.iter().for_each(|(name, lines)| hint(name, Hint::SkipLines(*lines)));
         self.columns.iter().for_each(|(name, columns)| hint(name, Hint::Columns(columns.clone())));
+        self.integers.iter().for_each(|name| hint(name, Hint::Integers));
         self.rows.iter().for_each(|name| hint(name, Hint::Rows));
         inputs
     }

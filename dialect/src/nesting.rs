@@ -1,0 +1,45 @@
+//! Refuses text that nests so deep that MLIR's parser, which has no limit, would overflow the stack.
+
+use crate::{Diagnostic, Diagnostics, Place, Severity};
+
+/// Brackets of all kinds within one another.
+const DEEPEST: usize = 256;
+
+pub(crate) fn admit(text: &[u8], name: &str) -> Result<(), Diagnostics> {
+    let Some(at) = first_too_deep(text) else { return Ok(()) };
+    let lines = || text[..=at].rsplit(|&byte| byte == b'\n');
+    let place = Place { file: name.into(), line: lines().count(), column: lines().next().map_or(1, <[u8]>::len) };
+    let message = format!("this is nested more than {DEEPEST} deep");
+    Err(Diagnostics(vec![Diagnostic { severity: Severity::Error, place: Some(place), name: None, message }]))
+}
+
+fn first_too_deep(text: &[u8]) -> Option<usize> {
+    let (mut at, mut depth) = (0, 0_usize);
+    while at < text.len() {
+        at += match &text[at..] {
+            [b'"', rest @ ..] => 2 + string_length(rest),
+            rest @ [b'/', b'/', ..] => rest.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count(),
+            [b'-', b'>', ..] | [b'<', b'=', ..] => 2,
+            [b'(' | b'[' | b'{' | b'<', ..] if depth == DEEPEST => return Some(at),
+            [b'(' | b'[' | b'{' | b'<', ..] => {
+                depth += 1;
+                1
+            }
+            [b')' | b']' | b'}' | b'>', ..] => {
+                depth = depth.saturating_sub(1);
+                1
+            }
+            _ => 1,
+        };
+    }
+    None
+}
+
+/// The bytes before the quote that closes a string.
+fn string_length(text: &[u8]) -> usize {
+    let mut length = 0;
+    while let Some(&byte) = text.get(length).filter(|&&byte| byte != b'"') {
+        length += if byte == b'\\' { 2 } else { 1 };
+    }
+    length
+}

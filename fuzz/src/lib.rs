@@ -1,0 +1,11 @@
+//! What no input may break. Each function panics at a fault, and else says whether the input was accepted.
+
+mod artifact;
+mod data;
+mod module;
+mod text;
+
+pub use artifact::artifact;
+pub use data::data;
+pub use module::module;
+pub use text::{program, souffle};
