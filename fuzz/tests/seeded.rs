@@ -63,7 +63,10 @@ fn run(target: fn(&[u8]) -> bool, seeds: &[Vec<u8>], cases: u64) {
             .unwrap_or_else(|_| panic!("the input was b\"{}\"", mutant.escape_ascii()))
     };
     let accepted = (0..cases).filter(is_accepted).count() as u64;
-    assert!((cases / 100..cases).contains(&accepted), "{accepted} of {cases} mutants were accepted, which tests little");
+    assert!(
+        (cases / 100..cases).contains(&accepted),
+        "{accepted} of {cases} mutants were accepted, which tests little"
+    );
 }
 
 #[test]

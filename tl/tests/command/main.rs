@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod explain;
 mod files;
+mod limits;
 mod matrix_market;
 mod mistakes;
 mod npy;
@@ -12,6 +13,7 @@ mod npz;
 mod plugins;
 mod run;
 mod sharding;
+mod signals;
 mod text;
 mod train;
 

@@ -71,7 +71,9 @@ fn read_until(screen: &mut File, text: &str) -> String {
 
 /// A program whose result has 400 million rows.
 fn vast() -> Folder {
-    Folder::new().with("p.tl", "All(x, y) <- N(x), N(y).").with("N.tsv", (0..20_000).map(|n| format!("{n}\n")).collect::<String>())
+    Folder::new()
+        .with("p.tl", "All(x, y) <- N(x), N(y).")
+        .with("N.tsv", (0..20_000).map(|n| format!("{n}\n")).collect::<String>())
 }
 
 #[test]
@@ -97,7 +99,8 @@ fn a_signal_leaves_no_unfinished_file() {
 #[test]
 fn under_nohup_long_work_is_silent_and_outlives_the_terminal() {
     let folder = Folder::new().with("p.tl", ENDLESS);
-    let mut tl = Running::start(folder.command("run p.tl").env("TERM", "xterm").stderr(Stdio::piped()), SIGHUP, SIG_IGN);
+    let mut tl =
+        Running::start(folder.command("run p.tl").env("TERM", "xterm").stderr(Stdio::piped()), SIGHUP, SIG_IGN);
     // By then a terminal would show progress.
     thread::sleep(Duration::from_millis(1500));
     tl.send(SIGHUP);
