@@ -33,7 +33,7 @@ impl<'c> Lowering<'c> {
             OpKind::Write(op) => subscripts::write(hlo, ring(op.algebra()), operand(0), &op.subscripts(), &ty.shape),
             OpKind::Tuples(op) => {
                 let ones = || ring(op.algebra()).ones(hlo, &op.coordinates().shape()[..1]);
-                ring(op.algebra()).scatter(
+                ring(op.algebra()).scatter_inside(
                     hlo,
                     op.values().map_or_else(ones, |values| self.dense(values)),
                     operand(0),
@@ -110,6 +110,10 @@ impl<'c> Lowering<'c> {
         if let Some(mask) = mask {
             states =
                 states.into_iter().zip(identity(&shape)).map(|(state, none)| hlo.select(mask, state, none)).collect();
+        }
+        if states.len() > 1 {
+            // IREE gives a wrong fold of a constant beside another state, as the count of a mean is.
+            states = states.into_iter().map(|state| hlo.hide_constant(state)).collect();
         }
         let summed = positions(&without(&joint, &kept), &joint);
         let folded = hlo.reduce_all(&states, &identity(&[]), &summed, |hlo, cells| {

@@ -88,6 +88,15 @@ impl<'c> Hlo<'c> {
         op.results(values.iter().map(|value| value.mlir_type())).insert().results()
     }
 
+    /// The same value; but if it repeats one scalar, that is behind a barrier, which costs no memory.
+    pub fn hide_constant(self, value: Value<'c>) -> Value<'c> {
+        let repeated = value.definition().filter(|op| op.name() == "stablehlo.broadcast_in_dim");
+        match repeated.map(|op| op.operand(0)).filter(|source| source.ty().rank() == 0) {
+            Some(scalar) => self.fill(self.barrier(&[scalar])[0], &value.shape()),
+            None => value,
+        }
+    }
+
     pub fn reduce(
         self,
         input: Value<'c>,

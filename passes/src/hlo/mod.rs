@@ -128,7 +128,14 @@ impl<'c> Hlo<'c> {
     }
 
     pub fn convert(self, input: Value<'c>, element: Element) -> Value<'c> {
-        if input.element() == element { input } else { self.op("convert", &[input], &input.ty().with_element(element)) }
+        let ty = input.ty().with_element(element);
+        match (input.element(), element) {
+            (from, to) if from == to => input,
+            // IREE cannot compile the plain `convert` of a mask that feeds a dot, nor that of a loop's counter.
+            (Element::Bool, to) if to.is_float() => self.select(input, self.splat(&ty, 1.0), 0.0),
+            (Element::I32, Element::U32) => self.bitcast(input, element),
+            _ => self.op("convert", &[input], &ty),
+        }
     }
 
     /// The same bits as another element type of the same width.

@@ -5,6 +5,7 @@
 use tl_dialect::*;
 
 use super::scalar;
+use super::subscripts::moved_inside;
 use crate::hlo::Hlo;
 
 /// An algebra over an element type.
@@ -160,6 +161,16 @@ impl<'c> Ring<'c> {
             return self.sum(hlo, rows, &[0]);
         }
         hlo.scatter(self.zeros(hlo, shape), coordinates, self.clean(hlo, rows), |hlo, a, b| self.add(hlo, a, b))
+    }
+
+    /// [`Self::scatter`] that does not rely on the device to drop the rows outside the axes.
+    pub fn scatter_inside(self, hlo: Hlo<'c>, rows: Value<'c>, coordinates: Value<'c>, shape: &[usize]) -> Value<'c> {
+        let columns = coordinates.shape()[1];
+        if columns == 0 {
+            return self.scatter(hlo, rows, coordinates, shape);
+        }
+        let (is_inside, coordinates) = moved_inside(hlo, coordinates, &shape[..columns]);
+        self.scatter(hlo, self.mask(hlo, hlo.fill(is_inside, &rows.shape()), rows), coordinates, shape)
     }
 
     /// Whether no cell is a NaN or has overflowed.

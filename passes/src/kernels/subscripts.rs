@@ -121,6 +121,13 @@ pub fn are_inside<'c>(hlo: Hlo<'c>, coordinates: Value<'c>, sizes: &[usize]) -> 
     sizes.iter().enumerate().map(inside).reduce(|all, next| hlo.and(all, next)).expect("there is an axis")
 }
 
+/// [`are_inside`], and the coordinates with the other rows at the origin. StableHLO clamps or drops such a row, but
+/// IREE reads or writes out of bounds.
+pub fn moved_inside<'c>(hlo: Hlo<'c>, coordinates: Value<'c>, sizes: &[usize]) -> (Value<'c>, Value<'c>) {
+    let is_inside = are_inside(hlo, coordinates, sizes);
+    (is_inside, hlo.select(hlo.fill(is_inside, &coordinates.shape()), coordinates, 0_i64))
+}
+
 /// Neither the input nor the shape may be empty.
 pub fn read<'c>(
     hlo: Hlo<'c>,
@@ -151,8 +158,9 @@ pub fn read<'c>(
     if !layout.tangled_axes.is_empty() {
         let (coordinates, sizes) =
             (layout.coordinates(hlo, subscripts, shape), pick(&input.shape(), &layout.tangled_axes));
+        let (is_inside, coordinates) = moved_inside(hlo, coordinates, &sizes);
         cells = hlo.gather(cells, coordinates);
-        cells = ring.mask(hlo, hlo.fill(are_inside(hlo, coordinates, &sizes), &cells.shape()), cells);
+        cells = ring.mask(hlo, hlo.fill(is_inside, &cells.shape()), cells);
     }
     let variables = layout.variables();
     hlo.broadcast(hlo.reshape(cells, &pick(shape, &variables)), &variables, shape)
@@ -202,7 +210,7 @@ pub fn write<'c>(
     let axes = layout.axes();
     let written = match layout.tangled_axes[..] {
         [] => hlo.squeeze(cells, 0),
-        _ => ring.scatter(hlo, cells, layout.coordinates(hlo, subscripts, &sizes), &pick(shape, &axes)),
+        _ => ring.scatter_inside(hlo, cells, layout.coordinates(hlo, subscripts, &sizes), &pick(shape, &axes)),
     };
     hlo.broadcast(written, &axes, shape)
 }
