@@ -8,20 +8,14 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use tl::{Cache, Format, Target};
 use tl_frontend::Semiring;
 
+use crate::examples;
+use crate::input_options::InputOptions;
 use crate::plugin::PluginCommand;
 use crate::train::Train;
 
-use crate::input_options::InputOptions;
-
-const EXAMPLES: &str = "\
-Examples:
-  tl run paths.tl -i Edge=edges.tsv.gz --count
-  tl run paths.tl -F facts -D out --semiring min-plus --query 'Path(0, x)?'
-  tl compile model.tl -F weights --emit stablehlo -o model.mlir";
-
 /// Compiles and runs Tensor Logic programs.
 #[derive(Parser)]
-#[command(name = "tl", version, after_help = EXAMPLES)]
+#[command(name = "tl", version = tl_dialect::version(), after_help = examples::ALL)]
 pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
@@ -30,18 +24,25 @@ pub struct CommandLine {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a program, and print or save its results
+    #[command(after_help = examples::RUN)]
     Run(Run),
     /// Write a program as MLIR, or as an artifact to run elsewhere
+    #[command(after_help = examples::COMPILE)]
     Compile(Compile),
     /// Show how each statement would be computed, and why
+    #[command(after_help = examples::EXPLAIN)]
     Explain(Explain),
     /// Say what a program requires and whether it is ready, without running it
+    #[command(after_help = examples::CHECK)]
     Check(Check),
     /// Learn the parameters of a program by lowering its loss
     Train(Train),
     /// Install or list the PJRT plugins that run programs
     #[command(subcommand)]
     Plugin(PluginCommand),
+    /// Print the script that makes a shell complete this command's arguments
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

@@ -4,6 +4,8 @@ mod arguments;
 mod artifact;
 mod check;
 mod compile;
+mod completions;
+mod examples;
 mod explain;
 mod graph;
 mod huge_pages;
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::check(&arguments),
         Command::Train(arguments) => train::train(&arguments),
         Command::Plugin(command) => plugin::plugin(&command),
+        Command::Completions { shell } => completions::completions(shell),
     };
     status::hide();
     match outcome {
