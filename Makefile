@@ -10,19 +10,36 @@ BENCH := target/bench/venv/bin/python -m bench
 install-plugin = $(if $(TL_PJRT_PLUGIN),,target/$(1)/tl plugin install cpu)
 DATA := ../shared/data
 
-.PHONY: build demo test lint docs bench bench-docs bench-peers bench-venv setup help toolchain plugin venv debug-build
+PREFIX ?= /usr/local
+# Cargo's profile for `build`, `install` and `package`, and its folder in target.
+PROFILE := release
+PROFILE_FOLDER := $(PROFILE:dev=debug)
+
+.PHONY: build demo install uninstall package
+.PHONY: test lint docs bench bench-docs bench-peers bench-venv setup help toolchain plugin venv debug-build
 
 build: toolchain ## Build tl, tl-opt and libtl_plugin.so in target/release
-	$(CARGO) build --locked --release --workspace
+	$(CARGO) build --locked --profile $(PROFILE) --workspace
 
 demo: build ## Build, then run an example
-	$(call install-plugin,release)
-	target/release/tl run examples/ancestors.tl
+	$(call install-plugin,$(PROFILE_FOLDER))
+	target/$(PROFILE_FOLDER)/tl run examples/ancestors.tl
+
+install: build ## Install in PREFIX=/usr/local, and the CPU plugin for this user unless DESTDIR is set
+	scripts/install target/$(PROFILE_FOLDER) "$(PREFIX)"
+	$(if $(DESTDIR),,$(call install-plugin,$(PROFILE_FOLDER)))
+
+uninstall: ## Remove what `make install` put in PREFIX
+	scripts/uninstall "$(PREFIX)"
+
+package: build ## Make a Debian package in target/package
+	scripts/package target/$(PROFILE_FOLDER) target/package
 
 test: setup debug-build ## Run every test
 	scripts/with-llvm scripts/op-reference --check
 	$(CARGO) test --locked --workspace
 	scripts/with-llvm scripts/lit lit-tests
+	scripts/with-llvm "$(VENV_PYTHON)" -m pytest --quiet integration-tests
 
 lint: toolchain venv ## Check format, lints and types of the Rust and the Python
 	cargo fmt --all --check

@@ -31,7 +31,9 @@ fn describe_llvm() -> Result<(), String> {
     if variable("MLIR_SYS_LINK_SHARED").is_none_or(|value| value != "1") {
         return Err("tl links the shared libMLIR, but MLIR_SYS_LINK_SHARED is not 1".into());
     }
-    for (name, option) in [("BIN", "--bindir"), ("INCLUDE", "--includedir"), ("LIB", "--libdir")] {
+    for (name, option) in
+        [("VERSION", "--version"), ("BIN", "--bindir"), ("INCLUDE", "--includedir"), ("LIB", "--libdir")]
+    {
         println!("cargo::rustc-env=TL_LLVM_{name}={}", ask(&config, option)?);
     }
     Ok(())

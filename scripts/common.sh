@@ -4,6 +4,8 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=${PYTHON:-python3}
+# Where in a prefix `install` lists its files.
+manifest=lib/cmake/tl/installed-files.txt
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -13,6 +15,9 @@ fail() {
 }
 
 have() { command -v "$1" >/dev/null; }
+
+# Prints the path of the shared library $2 that the program $1 loads.
+loaded_library() { ldd "$1" | sed -n "s/^\s*$2[.-].* => \(.*\) (0x.*/\1/p"; }
 
 # Prints the first part that the LLVM of the given llvm-config lacks, or nothing if it is whole.
 llvm_lacks() {

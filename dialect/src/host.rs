@@ -1,7 +1,6 @@
 //! The programs that run the dialect: our `opt` tool, and hosts that load it as a plugin.
 
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};
-use std::fmt;
 use std::io::Write;
 
 use mlir_sys::MlirDialectRegistry;
@@ -12,47 +11,25 @@ use crate::shim;
 type GetVersion = unsafe extern "C" fn(major: &mut c_uint, minor: &mut c_uint, patch: &mut c_uint);
 
 unsafe extern "C" {
-    fn LLVMGetVersion(major: &mut c_uint, minor: &mut c_uint, patch: &mut c_uint);
     fn dlsym(library: *mut c_void, name: *const c_char) -> Option<GetVersion>;
 }
 
-/// A release of LLVM, whose number MLIR shares.
-#[derive(Clone, Copy, Default)]
-struct Version {
-    major: c_uint,
-    minor: c_uint,
-    patch: c_uint,
+/// The version of the LLVM that this process loaded first. In a plugin, that is the host's.
+fn running_llvm() -> Option<String> {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    // SAFETY: a null library is `RTLD_DEFAULT`, and the function of this name only writes three numbers.
+    unsafe { dlsym(std::ptr::null_mut(), c"LLVMGetVersion".as_ptr())?(&mut major, &mut minor, &mut patch) };
+    Some(format!("{major}.{minor}.{patch}"))
 }
 
-impl Version {
-    fn ask(get: GetVersion) -> Self {
-        let mut version = Self::default();
-        // SAFETY: the function only writes the three numbers.
-        unsafe { get(&mut version.major, &mut version.minor, &mut version.patch) };
-        version
-    }
-
-    /// LLVM's symbols carry their release, so a direct call reaches the library that we were linked to.
-    fn ours() -> Self {
-        Self::ask(LLVMGetVersion)
-    }
-
-    /// A search of the whole process finds the LLVM that was loaded first, which is the host's.
-    fn of_host() -> Option<Self> {
-        // SAFETY: a null library is `RTLD_DEFAULT`, and a symbol of this name has this type.
-        unsafe { dlsym(std::ptr::null_mut(), c"LLVMGetVersion".as_ptr()) }.map(Self::ask)
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}.{}.{}", self.major, self.minor, self.patch)
-    }
+/// The part of a version within which LLVM keeps its ABI: `22.1` of `22.1.8`.
+fn release(version: &str) -> &str {
+    version.rsplit_once('.').map_or(version, |(release, _)| release)
 }
 
 /// The versions of `tl` and of the MLIR that it runs on, as in `0.1.0 (MLIR 22.1.8)`.
 pub fn version() -> String {
-    format!("{} (MLIR {})", env!("CARGO_PKG_VERSION"), Version::ours())
+    format!("{} (MLIR {})", env!("CARGO_PKG_VERSION"), running_llvm().as_deref().unwrap_or(tl_llvm::VERSION))
 }
 
 /// Runs MLIR's `opt` driver with every upstream dialect and pass, `tl`, and the passes that have
@@ -82,15 +59,11 @@ impl<Callback> PluginInfo<Callback> {
     /// A host with another release of MLIR would crash in it. Such a host gets no callback, which makes it
     /// refuse the plugin, and the reason goes to standard error because `mlir-opt` would give none.
     pub fn new(callback: Callback) -> Self {
-        let ours = Version::ours();
-        let foreign = Version::of_host().filter(|host| (host.major, host.minor) != (ours.major, ours.minor));
-        if let Some(host) = foreign {
-            let Version { major, minor, .. } = ours;
-            let _ = writeln!(
-                std::io::stderr(),
-                "error: the tl plugin needs MLIR {major}.{minor}, but this program has MLIR {host}; \
-                 use mlir-opt-{major} or tl-opt"
-            );
+        let ours = release(tl_llvm::VERSION);
+        let foreign = running_llvm().filter(|host| release(host) != ours);
+        if let Some(host) = &foreign {
+            let problem = format!("the tl plugin needs MLIR {ours}, but this program has MLIR {host}");
+            let _ = writeln!(std::io::stderr(), "error: {problem}; use tl-opt, or the mlir-opt of LLVM {ours}");
         }
         let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
         Self { api_version: 1, name: c"tl".as_ptr(), version, callback: foreign.is_none().then_some(callback) }

@@ -1,0 +1,1 @@
+include "tl/TLOps.td"
