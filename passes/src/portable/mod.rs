@@ -23,8 +23,7 @@ pub fn oldest_portable_version(module: &Module) -> Version {
     needed.fold(PORTABLE_VERSIONS.start().clone(), Version::max)
 }
 
-/// A lowered module in the portable form of a version of StableHLO. Source locations are left out, so the bytes
-/// depend on nothing but the program.
+/// A lowered module in the portable form of a version of StableHLO. The locations of ops are left out.
 pub fn to_portable<'c>(context: &'c Context, module: &Module<'c>, version: &Version) -> Result<Vec<u8>, Diagnostics> {
     let source = Op::of_module(module);
     if !PORTABLE_VERSIONS.contains(version) || !version.pre.is_empty() || !version.build.is_empty() {

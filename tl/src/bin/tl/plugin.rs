@@ -29,6 +29,8 @@ pub enum PluginCommand {
 pub fn plugin(command: &PluginCommand) -> Result<()> {
     match command {
         PluginCommand::Install { package } => {
+            // Ctrl-C stops pip too, and its half-made download is then removed.
+            let _deferred = tl::interrupt::defer();
             let Installation { path, fetched, .. } = package.install()?;
             let state = if fetched { "is now" } else { "is already" };
             crate::tell(&format!("{} {state} installed as {}\n", package.requirement(), shown(&path)));
