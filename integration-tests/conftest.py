@@ -1,11 +1,15 @@
 """An installed prefix, and other people's programs built against it, all outside the checkout."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 from commands import BUILD, ROOT, run
+
+# Keeps the tests out of the cache of the user who runs them.
+os.environ["TL_CACHE_DIR"] = str(ROOT / "target/cache")
 
 
 @pytest.fixture(scope="session")

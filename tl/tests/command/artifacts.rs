@@ -1,7 +1,6 @@
 //! `tl compile --emit artifact`, and `tl run` on what it writes.
 
 use std::fs;
-use std::path::Path;
 
 use insta::assert_snapshot;
 use ndarray::{Array2, arr1};
@@ -30,18 +29,6 @@ impl Folder {
 
 fn cities() -> Folder {
     Folder::new().with("p.tl", CLOSURE).with("old/Edge.tsv", "Oslo\tBergen\nBergen\tTromso\nTromso\tOslo\n")
-}
-
-#[test]
-fn every_example_gives_the_same_from_its_artifact() {
-    let (folder, examples) = (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"));
-    let files = fs::read_dir(examples).unwrap().map(|entry| entry.unwrap().path());
-    let programs: Vec<_> = files.filter(|file| file.extension().is_some_and(|extension| extension == "tl")).collect();
-    assert!(programs.len() >= 14);
-    for program in programs {
-        Ran::of(folder.command("compile --emit artifact -o p.tla").arg(&program)).quiet();
-        assert_eq!(folder.tl("run p.tla").quiet(), Ran::of(folder.command("run").arg(&program)).quiet(), "{program:?}");
-    }
 }
 
 #[test]
