@@ -10,8 +10,8 @@ use tl_dialect::{Builder, Diagnostics, Ends, Function, Op, Value};
 
 /// Moves what the lowered `main` computes from its first `fixed` arguments alone into the `main` of a new module.
 ///
-/// That one takes those arguments, and the old one now takes its results after all of its own arguments. The
-/// module must have no other function, and no port may be packed.
+/// That one takes those arguments and makes the checks of them. The old one now takes its results after all of its
+/// own arguments. The module must have no other function, and no port may be packed.
 pub fn extract_invariants<'c>(module: &Module<'c>, fixed: usize) -> Result<Module<'c>, Diagnostics> {
     let main = Function::main(module)?;
     let (extracted, location) = (Module::new(main.op().location()), main.op().location());
@@ -37,6 +37,11 @@ pub fn extract_invariants<'c>(module: &Module<'c>, fixed: usize) -> Result<Modul
         }
     }
 
+    let Ends { mut arguments, results, checks } = main.reopen()?;
+    let (early, late): (Vec<_>, Vec<_>) = checks.into_iter().partition(|(_, flag)| copies.contains_key(flag));
+    let early = early.into_iter().map(|(message, flag)| (message, copies[&flag])).collect_vec();
+    main.finish(&arguments, &results, &late);
+
     let mut kept = Vec::new();
     for op in moved.into_iter().rev().filter(|op| !(unbuilt.contains(&op.result(0)) && op.is_used())) {
         for result in op.results().into_iter().filter(|result| result.is_used()) {
@@ -45,8 +50,8 @@ pub fn extract_invariants<'c>(module: &Module<'c>, fixed: usize) -> Result<Modul
         }
         op.erase();
     }
-    let Ends { mut arguments, results, checks } = main.reopen()?;
-    once.finish(&arguments[..fixed], &kept, &[]);
+    let Ends { results, checks, .. } = main.reopen()?;
+    once.finish(&arguments[..fixed], &kept, &early);
     arguments.extend(kept.into_iter().map(|(name, _)| name));
     main.finish(&arguments, &results, &checks);
     Ok(extracted)

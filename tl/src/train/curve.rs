@@ -54,7 +54,7 @@ impl Curve {
 }
 
 /// The digits of a number that was computed in `f32` end where that type's do.
-pub fn shortest(value: f64) -> String {
+fn shortest(value: f64) -> String {
     if f64::from(value as f32) == value { format!("{:?}", value as f32) } else { format!("{value:?}") }
 }
 

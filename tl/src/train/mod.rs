@@ -180,7 +180,7 @@ impl Trainer {
             names.zip(self.state()?).map(|(name, value)| Ok((name, value.to_array()?))).collect::<Result<_>>()?;
         // A run that goes on from here would not have measured after a step that is not a regular one.
         let mut curve = self.curve.clone();
-        curve.metrics.retain(|&step, _| step % self.options.report_every == 0);
+        curve.metrics.retain(|&step, _| step < self.steps() || step % self.options.report_every == 0 && step > 0);
         let checkpoint = Checkpoint { path: self.files.checkpoint(), options: self.options.clone(), curve, tensors };
         self.files.save_checkpoint(&checkpoint)?;
         self.files.save_parameters(

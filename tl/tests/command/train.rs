@@ -1,1 +1,179 @@
-//! `tl train`.
+//! `tl train`. `integration-tests/test_learning.py` compares its steps with JAX's.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+
+use itertools::Itertools;
+
+use crate::{ENGINES, Folder};
+
+/// The gradient of the loss is 2 (W - 1).
+const BOWL: &str = "@parameter W = 3. Loss = (W - 1)^2. Twice = 2 W. @loss Loss. @metric Twice. @output Twice.";
+
+/// It has every source of chance.
+const NOISY: &str = "@size n = 10, f = 3. X[n, f] = random_normal(1). @parameter W[f] = random_normal(2).
+    Kept[n, f] = X[n, f] dropout(0.25). Loss avg= (Kept[n, f] W[f] - 1)^2. Size = W[f]^2. @loss Loss. @metric Size.";
+
+fn with(program: &str) -> Folder {
+    Folder::new().with("p.tl", program)
+}
+
+impl Folder {
+    /// The standard output of a run that succeeds.
+    #[track_caller]
+    fn train(&self, arguments: &str) -> String {
+        let ran = self.tl(&format!("train p.tl {arguments}"));
+        assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+        ran.stdout
+    }
+
+    fn contents(&self, folder: &str) -> Vec<Vec<u8>> {
+        self.list(folder).iter().map(|name| std::fs::read(self.path(folder).join(name)).unwrap()).collect()
+    }
+
+    fn losses(&self, folder: &str) -> Vec<String> {
+        self.text(&format!("{folder}/loss-curve.csv"))
+            .lines()
+            .skip(1)
+            .map(|row| row.split(',').nth(1).unwrap().into())
+            .collect()
+    }
+}
+
+#[test]
+fn descent_leaves_a_curve_and_parameters_that_a_run_reads() {
+    for engine in ENGINES {
+        let folder = with(BOWL);
+        let ran = folder.tl(&format!(
+            "train p.tl -D out --optimizer sgd --learning-rate 0.25 --steps 3 --report-every 2 --engine {engine}"
+        ));
+        assert_eq!(ran.stdout, "Loss\t0.25\nTwice\t2.5\n", "{}", ran.stderr);
+        let progress = ran.stderr.lines().map(|line| line.rsplit_once("  ").unwrap().0).collect_vec();
+        assert_eq!(progress, ["step 2/3  Loss 1.0000  Twice 3.0000", "step 3/3  Loss 0.2500  Twice 2.5000"]);
+        assert_eq!(folder.list("out"), ["W.npy", "checkpoint", "loss-curve.csv", "loss-curve.svg"]);
+        assert_eq!(folder.text("out/loss-curve.csv"), "step,Loss,Twice\n1,4.0,\n2,1.0,3.0\n3,0.25,2.5\n");
+        assert_eq!(folder.text("out/loss-curve.svg").matches("<polyline").count(), 2);
+        assert_eq!(folder.tl("run p.tl -F out").quiet(), "# Twice\n2.5\n");
+        assert!(folder.tl("run p.tl").stderr.contains("warning: the parameter 'W' has no file"));
+        assert_eq!(folder.train("-F out -D more --steps 0"), "Twice\t2.5\n");
+    }
+}
+
+#[test]
+fn parameters_over_names_are_saved_as_rows() {
+    let folder = with("@parameter W[x] = 0. Loss = (W[x] - Goal[x])^2. @loss Loss. @output W.")
+        .with("Goal.tsv", "ann\t2\nbob\t4\n");
+    folder.train("-i Goal=Goal.tsv -D out --optimizer sgd --learning-rate 0.5 --steps 1");
+    assert_eq!(folder.tl("run p.tl -F out").quiet(), "# W\nann\t2\nbob\t4\n");
+}
+
+#[test]
+fn an_epoch_of_batches_sees_each_value_once() {
+    // Each cell of W moves only in the step whose batch has it, and `Mean` is that of all the data.
+    let program = "X[f, n] = [[1, 2, 4, 8, 16, 32]]. Mean avg= X[f, n]. @parameter W[n] = 0.
+                   Loss = -W[n] X[f, n] Mean. @loss Loss. @output W.";
+    for engine in ENGINES {
+        let folder = with(program);
+        folder.train(&format!("-D out --optimizer sgd --learning-rate 2 --batch n=2 --steps 3 --engine {engine}"));
+        assert_eq!(folder.tl("run p.tl -F out").quiet(), "# W\n0\t21\n1\t42\n2\t84\n3\t168\n4\t336\n5\t672\n");
+    }
+}
+
+#[test]
+fn dropout_keeps_the_mean_and_is_off_in_the_metrics() {
+    let folder = with(
+        "@size n = 10000. @parameter W = 1. Kept[n] = W dropout(0.75). Loss avg= Kept[n].
+                       Dropped avg= (Kept[n] = 0). @loss Loss. @metric Dropped.",
+    );
+    assert!(folder.train("-D out --learning-rate 0 --steps 4").ends_with("Dropped\t0\n"));
+    let losses = folder.losses("out");
+    assert!(
+        losses.iter().all_unique() && losses.iter().all(|loss| (loss.parse::<f64>().unwrap() - 1.0).abs() < 0.07),
+        "{losses:?}"
+    );
+}
+
+#[test]
+fn a_seed_decides_the_run_and_a_resumed_run_is_the_same() {
+    let (folder, settings) = (with(NOISY), "--batch n=4 --report-every 4 --weight-decay 0.1");
+    folder.train(&format!("-D whole {settings} --seed 1 --steps 9"));
+    folder.train(&format!("-D other {settings} --seed 2 --steps 9"));
+    folder.train(&format!("-D parts {settings} --seed 1 --steps 3"));
+    folder.train("-D parts --resume --steps 8");
+    folder.train("-D parts --resume --steps 9");
+    assert!(folder.contents("whole") == folder.contents("parts"));
+    assert_ne!(folder.losses("whole")[0], folder.losses("other")[0]);
+}
+
+#[test]
+fn an_interrupted_run_goes_on_where_it_stopped() {
+    for (signal, saving) in [(libc::SIGINT, ""), (libc::SIGKILL, "--checkpoint-every 0")] {
+        let folder = with(NOISY);
+        let mut command = folder.command(&format!("train p.tl -D parts --steps 1000000000 --report-every 5 {saving}"));
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(progress.next().unwrap().unwrap().starts_with("step"));
+        // SAFETY: the child has not been waited for, so the id is still its own.
+        assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+        let last = progress.last().transpose().unwrap().unwrap_or_default();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_eq!(last.ends_with("go on with --resume"), signal == libc::SIGINT, "{last}");
+
+        assert!(folder.tl("train p.tl -D parts").refused().contains("go on with --resume, or delete its checkpoint"));
+        let steps = folder.losses("parts").len() + 7;
+        folder.train(&format!("-D parts --resume --steps {steps}"));
+        folder.train(&format!("-D whole --steps {steps} --report-every 5"));
+        assert_eq!(folder.text("whole/loss-curve.csv"), folder.text("parts/loss-curve.csv"));
+    }
+}
+
+#[test]
+fn a_loss_or_a_gradient_that_is_not_finite_stops_the_run() {
+    let descent = "-D out --optimizer sgd --learning-rate 1";
+    let folder = with("@parameter W = 1.25. Loss = sqrt(W). @loss Loss.");
+    let message = folder.tl(&format!("train p.tl {descent} --checkpoint-every 0")).refused();
+    assert_eq!(message, "error: the loss 'Loss' is NaN, in step 4\n");
+    assert_eq!(folder.losses("out").len(), 3);
+
+    let folder = with("@parameter W = 0. Loss = sqrt(W). @loss Loss.");
+    assert!(folder.tl(&format!("train p.tl {descent}")).refused().contains("the gradient of 'W' is not finite"));
+    assert!(!folder.path("out/checkpoint").exists());
+}
+
+#[test]
+fn a_checkpoint_of_the_first_version_is_read_and_a_damaged_one_is_not() {
+    // After one step of the bowl at a rate of 0.25 with a momentum of 0.5, W is 2 and its velocity 4.
+    let sample = include_bytes!("checkpoint-1");
+    let resumed = |bytes: &[u8]| with(BOWL).with("out/checkpoint", bytes).tl("train p.tl -D out --resume --steps 2");
+    assert_eq!(resumed(sample).stdout, "Loss\t1\nTwice\t2\n");
+
+    let mut flipped = sample.to_vec();
+    flipped[sample.len() - 14] ^= 1;
+    assert!(resumed(&flipped).refused().contains("damaged or cut short"));
+    assert!(resumed(&sample[..sample.len() - 1]).refused().contains("damaged or cut short"));
+    assert!(resumed(b"tl checkpoint 2\n").refused().contains("has version 2"));
+    assert!(resumed(b"").refused().contains("not a checkpoint"));
+}
+
+#[test]
+fn mistakes_are_refused_before_the_first_step() {
+    let shifted = "X[n] = [1, 2]. @parameter W = 1. Loss = W X[n+1]. @loss Loss.";
+    for (program, arguments, message) in [
+        ("Loss = 1. @loss Loss.", "", "no parameter to learn"),
+        ("@parameter W = 1.", "", "has no loss"),
+        (BOWL, "--resume", "has no checkpoint"),
+        (BOWL, "--momentum 0.9", "only the optimizer 'sgd'"),
+        (BOWL, "--learning-rate -1", "must be finite and not negative"),
+        (BOWL, "--batch n=2", "has an index 'n'"),
+        (BOWL, "-F .", "the next run would read the file as an input"),
+        (shifted, "--batch n=1", "depends on positions along 'n'"),
+    ] {
+        let refusal = with(program).tl(&format!("train p.tl -D . {arguments}")).refused();
+        assert!(refusal.contains(message), "{refusal}");
+    }
+    let folder = with(BOWL);
+    folder.train("-D out --steps 1");
+    let refusal = folder.tl("train p.tl -D out --resume --optimizer sgd").refused();
+    assert!(refusal.contains("it has 'W.mean', a tensor<f32>, where this run has nothing"), "{refusal}");
+}

@@ -108,7 +108,12 @@ pub fn train(arguments: &Train) -> Result<()> {
 
     stats_file.iter().try_for_each(|file| stats.save(trainer.executable(), trainer.parameters(), file))?;
     let figures = trainer.loss().into_iter().chain(metrics.iter().map(|(name, value)| (name.as_str(), *value)));
-    let lines = figures.map(|(name, value)| format!("{name}\t{}\n", value as f32)).join("");
+    let lines = figures
+        .map(|(name, value)| match value as f32 {
+            short if f64::from(short) == value => format!("{name}\t{short}\n"),
+            _ => format!("{name}\t{value}\n"),
+        })
+        .join("");
     crate::print(|out| out.write_all(lines.as_bytes()).map_err(Error::Print))
 }
 
