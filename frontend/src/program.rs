@@ -12,7 +12,7 @@ use crate::{
     schedule::{Schedule, schedule},
     souffle::{self, Directives},
     source::Sources,
-    syntax::Tree,
+    syntax::{Declaration, Setting, Tree},
     text,
     types::Types,
 };
@@ -53,19 +53,26 @@ pub struct Input {
 impl Program {
     /// Reads and checks a text.
     pub fn parse(source: Source, options: &Options) -> Result<Self, Error> {
-        Self::read(source, options, text::parse)
+        Self::parse_in(source, options, Element::F32)
+    }
+
+    /// Reads and checks a text, whose numbers are of this type unless it declares another.
+    pub fn parse_in(source: Source, options: &Options, numbers: Element) -> Result<Self, Error> {
+        Self::read(source, options, numbers, text::parse)
     }
 
     /// Checks the tree that `read` makes of a text and its span.
     pub(crate) fn read(
         source: Source,
         options: &Options,
+        numbers: Element,
         read: impl FnOnce(&Source, Span) -> crate::error::Result<Tree>,
     ) -> Result<Self, Error> {
         let mut sources = Sources::default();
         let whole = sources.add(source);
-        let tree =
-            read(sources.of(whole), whole).and_then(|mut tree| options.apply(&mut tree, &mut sources).map(|()| tree));
+        let tree = read(sources.of(whole), whole)
+            .map(|tree| with_default_type(tree, numbers))
+            .and_then(|mut tree| options.apply(&mut tree, &mut sources).map(|()| tree));
         Self::check(&tree.map_err(|error| error.locate(&sources))?, whole, sources)
     }
 
@@ -106,4 +113,15 @@ impl Program {
     pub fn bind(&self, inputs: HashMap<String, Data>) -> Result<Bound, Error> {
         Bound::new(self.checked.clone(), inputs).map_err(|error| error.locate(&self.checked.sources))
     }
+}
+
+fn with_default_type(mut tree: Tree, numbers: Element) -> Tree {
+    if !tree.declarations.iter().any(|known| known.tensors.is_empty() && matches!(known.setting, Setting::Type(_))) {
+        tree.declarations.push(Declaration {
+            setting: Setting::Type(numbers),
+            tensors: vec![],
+            span: Span::start_of(0),
+        });
+    }
+    tree
 }

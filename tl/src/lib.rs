@@ -1,23 +1,27 @@
 //! Compiles and runs Tensor Logic: the front end, the passes and the runtime joined, with data files.
 //!
-//! An [`Engine`] runs a module of the `tl` dialect:
-//!
 //! ```
-//! use tl_dialect::{Element, Literal, TensorType};
+//! use tl::ndarray::{Ix2, array};
 //!
-//! let context = tl_dialect::context();
-//! let text = "func.func @main(%score: tensor<2x2xf32>) -> tensor<2xf32> {
-//!     %best = tl.project max_plus %score[i, j] -> [i] : tensor<2x2xf32> -> tensor<2xf32>
-//!     return %best : tensor<2xf32>
-//! }";
-//! let module = tl_dialect::parse(&context, text.as_bytes(), "best.mlir")?;
-//! let score = Literal::new(TensorType::new([2, 2], Element::F32), [-3.0, -1.0, 4.0, 2.0]);
-//! let best = tl::Engine::pjrt(None)?.evaluate(&context, &module, &Default::default(), &[score])?;
-//! assert_eq!(best, [Literal::new(TensorType::new([2], Element::F32), [-1.0, 4.0])]);
+//! let text = "Path(x, y) <- Edge(x, y).  Path(x, z) <- Path(x, y), Edge(y, z).";
+//! let paths = tl::Engine::pjrt(None)?.compile_program(text, &[("Edge", &[2, 2])], &Default::default())?;
+//! let edge = array![[false, true], [true, false]];
+//! let path = paths.call().with("Edge", &edge).run()?.array::<bool, Ix2>("Path")?;
+//! assert_eq!(path, array![[true, true], [true, true]]);
 //! # Ok::<(), tl::Error>(())
 //! ```
 //!
-//! A [`Program`] and its [`Inputs`] make such a module from files, as the `tl` command does.
+//! | To | Use |
+//! | --- | --- |
+//! | Compile text once, and run it often or from many threads | [`Engine::compile_program`], [`Executable`] |
+//! | Evaluate at once, or take an `einsum` in any semiring | [`Eager`] |
+//! | Write a program with Rust's operators | [`dsl`] |
+//! | Embed relations, take marginals, fit kernels | [`helpers`] |
+//! | Compile a module of the `tl` dialect | [`context`], [`parse_mlir`], [`Engine::compile`] |
+//! | Lower it in a pass manager of your own | [`add_pipeline`] |
+//! | Add ops or passes | [`extension`] |
+//! | Learn what a module requires | [`check`] |
+//! | Read programs and inputs from files, as the `tl` command does | [`Program`], [`Inputs`] |
 
 mod arguments;
 mod array;
@@ -25,9 +29,11 @@ mod artifact;
 mod cell_type;
 pub mod check;
 mod data;
+mod eager;
 mod engine;
 mod error;
 pub mod extension;
+pub mod helpers;
 mod inputs;
 pub mod interrupt;
 mod memory;
@@ -44,7 +50,8 @@ pub use array::Array;
 pub use artifact::{ArtifactJob, ArtifactOptions, Portable};
 pub use cell_type::CellType;
 pub use data::{Hint, Note};
-pub use engine::{Argument, Call, CompileOptions, DeviceArray, Engine, Executable, Outputs};
+pub use eager::{Bindings, Eager, Operand};
+pub use engine::{Argument, Call, CompileOptions, DeviceArray, Engine, Executable, Outputs, ProgramSource};
 pub use error::{Error, Result, printable};
 pub use inputs::Inputs;
 pub use program::{Job, Program};
@@ -52,8 +59,13 @@ pub use progress::Progress;
 pub use results::{Format, Results};
 pub use semver::Version;
 pub use tl_dialect::{self as dialect, Element, TensorType, context, parse as parse_mlir};
+pub use tl_frontend::{Domain, Options as ProgramOptions, Semiring, Source, Value, dsl};
 pub use tl_passes::{Options as PipelineOptions, Target, add_pipeline};
 pub use tl_runtime::artifact::Artifact;
 pub use tl_runtime::{Cache, CacheUse, silence_plugin_logs};
 pub use train::{Checkpoint, Optimizer, TrainOptions, Trainer};
 pub use {melior, ndarray};
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../docs/rust.md"), include_str!("../../docs/extensions.md"))]
+struct Manual;

@@ -106,7 +106,7 @@ pub(super) enum Item {
 /// ])
 /// .declare(Declaration::Semiring(Semiring::MinPlus))
 /// .query(trip.at((0, y)));
-/// assert_eq!(trips.build(&Options::default())?.inputs()[0].name, "Road");
+/// assert!(trips.build(&Options::default())?.inputs().iter().any(|input| input.name == "Road"));
 /// # Ok::<(), tl_frontend::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -146,8 +146,13 @@ impl ProgramBuilder {
 
     /// Checks the program, as [`Program::parse`] checks a text.
     pub fn build(&self, options: &Options) -> Result<Program, Error> {
+        self.build_in(options, Element::F32)
+    }
+
+    /// Checks the program, whose numbers are of this type unless it declares another.
+    pub fn build_in(&self, options: &Options, numbers: Element) -> Result<Program, Error> {
         let (text, tree) = Writer::write(&self.0);
-        Program::read(Source::new("<builder>", text), options, |_, _| tree)
+        Program::read(Source::new("<builder>", text), options, numbers, |_, _| tree)
     }
 
     fn with(mut self, item: Item) -> Self {

@@ -1,6 +1,7 @@
 //! The language as `docs/language.md` defines it: text in, values or errors out.
 
 mod declarations;
+mod dsl;
 mod equations;
 mod errors;
 mod expressions;

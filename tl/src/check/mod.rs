@@ -51,6 +51,7 @@ impl Readiness {
             let mut passes = options.extensions.run_stage(Stage::Written, context, &mut copy)?;
             Signature::of(&copy)?;
             passes.extend(crate::engine::lower(context, &mut copy, options, options.target.unwrap_or_default())?.0);
+            admit_attributes(&copy)?;
             Ok(passes)
         })
     }
@@ -95,6 +96,16 @@ impl Readiness {
             Err(error) => Self { requirements, ..Self::from(&error) },
         }
     }
+}
+
+/// Reads a lowered module as a plugin will, which lets no attribute or type of an unknown dialect through.
+fn admit_attributes(lowered: &Module) -> Result<()> {
+    let strict = tl_dialect::context();
+    strict.set_allow_unregistered_dialects(false);
+    tl_dialect::parse(&strict, &tl_dialect::to_bytecode(lowered), "").map(drop).map_err(|errors| {
+        let message = format!("a plugin cannot read an attribute or a type of an unknown dialect: {errors}");
+        Error::NotReady(vec![Finding::error(Code::DeviceRefused, None, message)])
+    })
 }
 
 /// The verdict on a program that did not become a module.

@@ -10,7 +10,7 @@ use super::device_array::DeviceArray;
 use crate::array::Storage;
 use crate::error::counted;
 use crate::extension::{PassReport, Server, Sites};
-use crate::{Argument, Array, Call, Error, Outputs, Result, ports};
+use crate::{Argument, Array, Call, Domain, Error, Outputs, Result, ports};
 
 /// A program that is ready for its inputs. It needs no MLIR context, and any number of threads may run it at once.
 pub struct Executable {
@@ -20,6 +20,8 @@ pub struct Executable {
     code: Code,
     sites: Sites,
     passes: Vec<PassReport>,
+    /// Those of each output, if the program was no module.
+    domains: Vec<Vec<Domain>>,
 }
 
 pub(super) enum Code {
@@ -38,7 +40,11 @@ pub(super) enum Code {
 impl Executable {
     pub(super) fn new(signature: Signature, code: Code, sites: Sites, passes: Vec<PassReport>) -> Self {
         let (inputs, outputs) = (ports::arguments(&signature).collect(), ports::results(&signature).collect());
-        Self { signature, inputs, outputs, code, sites, passes }
+        Self { signature, inputs, outputs, code, sites, passes, domains: Vec::new() }
+    }
+
+    pub(super) fn with_domains(self, domains: Vec<Vec<Domain>>) -> Self {
+        Self { domains, ..self }
     }
 
     /// The name and the type of each input, in order.
@@ -49,6 +55,13 @@ impl Executable {
     /// The name and the type of each output, in order.
     pub fn outputs(&self) -> &[(String, TensorType)] {
         &self.outputs
+    }
+
+    /// The values that the positions on each axis of an output stand for, such as the names in a program's facts.
+    pub fn domains(&self, output: &str) -> Result<Vec<Domain>> {
+        let position = ports::position(self.outputs.iter().map(|(name, ty)| (name, ty)), "output", output)?;
+        let positions = || self.outputs[position].1.shape.iter().map(|&size| Domain::positional(size)).collect();
+        Ok(self.domains.get(position).cloned().unwrap_or_else(positions))
     }
 
     /// The bytes of arguments, results and temporaries on the device, as the plugin reports them.

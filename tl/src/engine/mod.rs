@@ -9,6 +9,7 @@ mod executable;
 mod lower;
 mod options;
 mod outputs;
+mod source;
 
 use std::path::Path;
 
@@ -26,6 +27,7 @@ pub use executable::Executable;
 pub(crate) use lower::lower;
 pub use options::CompileOptions;
 pub use outputs::Outputs;
+pub use source::ProgramSource;
 
 /// What runs programs. Clones share a device.
 #[derive(Clone)]

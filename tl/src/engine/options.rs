@@ -1,7 +1,7 @@
 //! What the caller may choose about a compilation.
 
 use crate::extension::Extensions;
-use crate::{Cache, Target};
+use crate::{Cache, ProgramOptions, Target};
 
 /// How a module is made ready to run. The interpreter runs it as it is, and heeds only the limit and the
 /// extensions.
@@ -25,6 +25,8 @@ pub struct CompileOptions {
     pub cache: Option<Cache>,
     /// Handlers for extension ops, and passes of your own.
     pub extensions: Extensions,
+    /// The queries, semiring and other settings of a text or a built program. A module has its own.
+    pub program: ProgramOptions,
 }
 
 impl Default for CompileOptions {
@@ -37,6 +39,7 @@ impl Default for CompileOptions {
             donated: Vec::new(),
             cache: None,
             extensions: Extensions::default(),
+            program: ProgramOptions::default(),
         }
     }
 }

@@ -167,10 +167,20 @@ fn what_cannot_run_is_refused_with_its_code_before_any_call() {
         }
     }
     assert_eq!(codes(Some(&device), &program(r#""stablehlo.nonsense"() : () -> ()"#), &options), [Code::DeviceRefused]);
-    assert_eq!(
-        codes(None, r#"func.func @main() { "app.picky"() {fine} : () -> () }"#, &options),
-        [Code::UnsupportedOp]
-    );
+    let unreturning = r#"func.func @main() { "app.picky"() {fine} : () -> () }"#;
+    assert_eq!(codes(None, unreturning, &options), [Code::UnsupportedOp]);
+    let split = r#"module attributes {tl.mesh = {x = 2}} {
+      func.func @main(%m: tensor<4x4xf32>) -> tensor<4xf32> {
+        "app.picky"() {fine} : () -> ()
+        %sum = tl.project real %m[x, y] -> [x] : tensor<4x4xf32> -> tensor<4xf32>
+        return %sum : tensor<4xf32>
+      }
+    }"#;
+    assert_eq!(codes(None, split, &options), [Code::HandlersUnavailable]);
+    for engine in [None, Some(&device)] {
+        let marked = "func.func @main() attributes {app.mark = #app.own<1>} { return }";
+        assert_eq!(codes(engine, marked, &options), [Code::DeviceRefused]);
+    }
     assert!(matches!(compile(&device, EXAMPLE, &options), Err(Error::NotReady(found)) if found.len() == 1));
 }
 

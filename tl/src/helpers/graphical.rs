@@ -1,0 +1,113 @@
+//! Marginals as one contraction of named factors.
+
+use ndarray::{Array, Array1, ArrayD, Dimension, Ix0};
+
+use super::{Sample, numbered, whole};
+use crate::dsl::{ProgramBuilder, Tensor};
+use crate::eager::Contraction;
+use crate::error::counted;
+use crate::{Eager, Error, Operand, Result};
+
+/// A product of tables over named discrete variables, such as a Bayesian network.
+///
+/// The compiler's order of contraction is the order in which variables are eliminated.
+///
+/// ```
+/// use tl::helpers::FactorGraph;
+/// use tl::ndarray::array;
+///
+/// let eager = tl::Eager::new(tl::Engine::pjrt(None)?);
+/// let lawn = FactorGraph::new(&eager)
+///     .factor(&["rain"], array![0.75, 0.25])?
+///     .factor(&["rain", "wet"], array![[0.75, 0.25], [0.25, 0.75]])?
+///     .observe("wet", 1)?;
+/// assert_eq!(lawn.probabilities(&["rain"])?, array![0.5, 0.5].into_dyn());
+/// # Ok::<(), tl::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FactorGraph {
+    eager: Eager,
+    names: Vec<String>,
+    sizes: Vec<usize>,
+    /// Each with the variable of each axis.
+    factors: Vec<(Vec<usize>, ArrayD<f64>)>,
+}
+
+impl FactorGraph {
+    /// A model without factors.
+    pub fn new(eager: &Eager) -> Self {
+        Self { eager: eager.clone(), names: Vec::new(), sizes: Vec::new(), factors: Vec::new() }
+    }
+
+    /// Adds a table with an axis for each of some variables.
+    pub fn factor<D: Dimension>(mut self, variables: &[&str], table: Array<f64, D>) -> Result<Self> {
+        if variables.len() != table.ndim() {
+            let (rank, variables) = (table.ndim(), counted(variables.len(), "variable"));
+            return Err(Error::Mismatch(format!("a table of rank {rank} is no factor of {variables}")));
+        }
+        let axes = variables.iter().zip(table.shape()).map(|(name, &size)| self.declare(name, size));
+        let axes = axes.collect::<Result<_>>()?;
+        self.factors.push((axes, table.into_dyn()));
+        Ok(self)
+    }
+
+    /// Adds the evidence that a variable has a value: a factor that is 1 there, and 0 elsewhere.
+    pub fn observe(self, variable: &str, value: usize) -> Result<Self> {
+        let size = self.sizes[self.find(variable)?];
+        if value >= size {
+            return Err(Error::Mismatch(format!("'{variable}' has {}, so none is {value}", counted(size, "value"))));
+        }
+        self.factor(&[variable], Array1::from_shape_fn(size, |at| f64::from(at == value)))
+    }
+
+    /// The product of the factors, summed over all variables but these. Of none, it is the partition function.
+    pub fn marginal(&self, variables: &[&str]) -> Result<ArrayD<f64>> {
+        let tables: Vec<_> = self.factors.iter().map(|(_, table)| table as &dyn Operand).collect();
+        self.contraction(variables)?.sum(&self.eager, 1.0, &tables)?.to_ndarray()
+    }
+
+    /// The marginal over its sum: the distribution of these variables, given the evidence.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Check`] if that sum is not positive and finite, as when the evidence is impossible.
+    pub fn probabilities(&self, variables: &[&str]) -> Result<ArrayD<f64>> {
+        let (marginal, total) = (|| whole("Marginal", variables.len()), || Tensor("Total").at(()));
+        let program =
+            ProgramBuilder::new([total().is(marginal()), whole("P", variables.len()).is(marginal() / total())]);
+        let outputs = self.eager.with("Marginal", &self.marginal(variables)?).run(&program)?;
+        match outputs.array::<f64, Ix0>("Total")?.into_scalar() {
+            total if total > 0.0 && total.is_finite() => outputs.array("P"),
+            total => Err(Error::Check(format!("the factors and the evidence have a total weight of {total}"))),
+        }
+    }
+
+    /// An unbiased estimate of the marginal, from a sample of the values of one variable that is summed.
+    pub fn sampled_marginal(&self, variables: &[&str], sampled: &str, sample: &Sample) -> Result<ArrayD<f64>> {
+        let tables: Vec<_> = self.factors.iter().map(|(_, table)| table.view()).collect();
+        let index = numbered("v", [self.find(sampled)?]).remove(0);
+        sample.estimate(&self.eager, &self.contraction(variables)?, (&index, sampled), &tables)
+    }
+
+    fn contraction(&self, kept: &[&str]) -> Result<Contraction> {
+        let kept = kept.iter().map(|name| self.find(name)).collect::<Result<Vec<_>>>()?;
+        let operands = self.factors.iter().map(|(axes, _)| numbered("v", axes.iter().copied())).collect();
+        Ok(Contraction { operands, result: numbered("v", kept) })
+    }
+
+    fn find(&self, name: &str) -> Result<usize> {
+        crate::ports::position(self.names.iter().zip(&self.sizes), "variable", name)
+    }
+
+    fn declare(&mut self, name: &str, size: usize) -> Result<usize> {
+        let variable = self.names.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.names.push(name.into());
+            self.sizes.push(size);
+            self.names.len() - 1
+        });
+        match self.sizes[variable] {
+            known if known == size => Ok(variable),
+            known => Err(Error::Mismatch(format!("'{name}' has {} here, but {known} before", counted(size, "value")))),
+        }
+    }
+}
