@@ -197,7 +197,9 @@ impl<'c> Function<'c> {
     }
 
     fn dictionaries(self, side: Side) -> Vec<Dictionary<'c>> {
-        self.0.decoded(side.attribute()).unwrap_or_else(|_| vec![Dictionary::new(); self.values(side).len()])
+        let mut dictionaries: Vec<_> = self.0.decoded(side.attribute()).unwrap_or_default();
+        dictionaries.resize(self.values(side).len(), Dictionary::new());
+        dictionaries
     }
 
     fn set_dictionaries(self, side: Side, dictionaries: Vec<Dictionary<'c>>) {

@@ -63,7 +63,7 @@ pub struct Argument {
     pub sorted: bool,
 }
 
-/// How an input reaches the emitted function.
+/// How an input reaches the emitted function, or a result leaves it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     /// As one dense tensor.
@@ -87,6 +87,8 @@ pub struct Output {
     pub element: Element,
     /// The values of each axis.
     pub domains: Vec<Domain>,
+    /// The results that carry it. Only a gradient by the weights of facts is tuples.
+    pub layout: Layout,
     /// In a relation, what the cell of an absent fact holds.
     pub absent: Option<Scalar>,
     /// Of an `argmax` or `argmin` over names, the domain in which the cells are positions, or -1 for none.
@@ -137,7 +139,8 @@ impl Bound {
                 bound.given.push(id);
             }
         }
-        bound.results = model.goals.iter().map(|goal| bound.output(goal)).collect();
+        bound.results =
+            model.results().iter().map(|goal| bound.output(goal)).chain(bound.gradient_outputs()?).collect();
         Ok(bound)
     }
 
@@ -204,7 +207,7 @@ impl Bound {
         let located = tensor.definition.as_ref().and_then(|definition| definition.located());
         let labels =
             located.map(|var| self.domains.of(var)).filter(|domain| domain.has_names() && element.is_integer());
-        Output { name: goal.name.clone(), element, domains, absent, labels: labels.cloned() }
+        Output { name: goal.name.clone(), element, domains, layout: Layout::Array, absent, labels: labels.cloned() }
     }
 }
 

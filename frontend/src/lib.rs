@@ -27,6 +27,7 @@ pub mod dsl;
 mod emit;
 mod error;
 mod formula;
+mod gradient;
 mod limits;
 mod model;
 mod options;

@@ -37,6 +37,20 @@ pub struct Learning {
     pub metrics: Vec<TensorId>,
     /// Whether the loss and the metrics are needed, whatever the goals are.
     pub is_asked_for: bool,
+    /// The tensors to differentiate the last goal by. If there are any, that goal is no result.
+    pub variables: Vec<TensorId>,
+}
+
+impl Model {
+    /// The goal whose gradient is asked for.
+    pub fn objective(&self) -> Option<&Goal> {
+        self.goals.last().filter(|_| !self.learning.variables.is_empty())
+    }
+
+    /// The other goals.
+    pub fn results(&self) -> &[Goal] {
+        &self.goals[..self.goals.len() - usize::from(self.objective().is_some())]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

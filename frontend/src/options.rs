@@ -31,6 +31,10 @@ pub struct Options {
     pub queries: Vec<String>,
     /// Whether to prepare for [training](crate::Training). The results are then the parameters.
     pub training: bool,
+    /// A scalar, or a cell such as `Path(0, 3)`, whose gradient by each of `wrt` follows the results.
+    pub grad: Option<String>,
+    /// The tensors to differentiate `grad` by.
+    pub wrt: Vec<String>,
 }
 
 impl Options {
@@ -59,6 +63,12 @@ impl Options {
         tree.declarations.extend(declarations);
         (tree.lockstep, tree.training) = (self.iterations.is_some(), self.training);
 
+        if let Some(objective) = &self.grad {
+            let names =
+                self.wrt.iter().map(|text| Name { text: text.clone(), span: sources.add(Source::new("--wrt", text)) });
+            let (names, span) = (names.collect(), sources.add(Source::new("--grad", objective)));
+            tree.gradient = Some((text::parse_query(sources.of(span), span)?, names));
+        }
         if !self.queries.is_empty() {
             tree.queries.clear();
         }

@@ -20,6 +20,8 @@ pub struct Tree {
     pub lockstep: bool,
     /// Whether the parameters are to be learnt.
     pub training: bool,
+    /// The cell whose gradient is asked for, and the tensors to differentiate it by.
+    pub gradient: Option<(Query, Vec<Name>)>,
     /// In a notation that declares its relations, each with its rank. Such a program has only the inputs and the
     /// results that it declares.
     pub relations: Option<Vec<(Name, usize)>>,

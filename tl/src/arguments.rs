@@ -100,8 +100,9 @@ impl Arguments {
         for position in 0..bound.arguments().len() {
             let argument = bound.arguments()[position].clone();
             let name = argument.name.clone();
+            let may_list = self.inputs.list_sparse_arrays && !bound.is_differentiated(position);
             let wanted = match self.files.get(&name) {
-                Some(Opened::Array(file)) if self.inputs.list_sparse_arrays && sparse::may_pay(&file.ty) => {
+                Some(Opened::Array(file)) if may_list && sparse::may_pay(&file.ty) => {
                     let array = file.read(&name, argument.element, &self.budget)?;
                     let operands = sparse::operands(&array, argument.absent);
                     if let Some(operands) = &operands {

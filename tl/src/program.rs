@@ -76,6 +76,9 @@ impl<'c> Program<'c> {
             }
             Form::Artifact(artifact)
         } else if bytes.starts_with(BYTECODE_MAGIC) || data::extension(path).0 == "mlir" {
+            if options.grad.is_some() {
+                return Err(Error::in_file(path, "`--grad` is for text programs; MLIR asks for one with tl.gradient"));
+            }
             if *options != Options::default() {
                 let message =
                     "queries, semirings, temperatures, sizes and sweeps are options of text programs, not of MLIR";
@@ -132,6 +135,12 @@ impl<'c> Program<'c> {
                     Some(name) => error.clone().with_help(inputs.advice(name)),
                     None => error,
                 })?;
+                if let Some(listed) =
+                    capacities.and(bound.results().iter().find(|output| output.layout != tl_frontend::Layout::Array))
+                {
+                    let message = format!("'{}' has a row for each fact, which an artifact cannot give", listed.name);
+                    return Err(Error::in_file(&self.path, message));
+                }
                 arguments.serve_text(&mut bound)?;
                 let bound = text.insert(bound);
                 (bound.emit(self.context), arguments, bound.results().iter().map(Legend::from).collect())

@@ -51,25 +51,36 @@ impl Results {
         &self.legends
     }
 
+    /// Each result with its array, and with the coordinates of its cells if those are listed.
+    fn paired<'a>(&'a self, arrays: &'a [Array]) -> impl Iterator<Item = Paired<'a>> {
+        let mut arrays = arrays.iter();
+        self.legends.iter().map_while(move |legend| {
+            let coordinates = if legend.is_listed { arrays.next() } else { None };
+            Some(Paired { legend, coordinates, array: arrays.next()? })
+        })
+    }
+
     /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
     pub fn print(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
         let audience = if for_terminal { Audience::Terminal } else { Audience::Program };
-        let print = |(at, (legend, array)): (usize, (&Legend, &Array))| {
+        let print = |(at, result @ Paired { legend, array, .. }): (usize, Paired)| {
             writeln!(out, "{}# {}", if at == 0 { "" } else { "\n" }, printable(&legend.name))?;
             if *array.ty() == TensorType::scalar(Element::Bool) {
                 return writeln!(out, "{}", array.count(legend.absent) == 1);
             }
-            table::write(legend, array, audience, out)
+            result.write(audience, out)
         };
-        self.legends.iter().zip(arrays).enumerate().try_for_each(print).map_err(Error::Print)
+        self.paired(arrays).enumerate().try_for_each(print).map_err(Error::Print)
     }
 
     /// Prints `NAME<TAB>rows` for each result.
     pub fn print_counts(&self, arrays: &[Array], out: &mut impl Write) -> Result<()> {
-        let print = |(legend, array): (&Legend, &Array)| {
-            writeln!(out, "{}\t{}", printable(&legend.name), array.count(legend.absent))
+        let print = |Paired { legend, coordinates, array }| {
+            let rows =
+                coordinates.map_or_else(|| array.count(legend.absent), |own| table::listed_rows(legend, own).count());
+            writeln!(out, "{}\t{rows}", printable(&legend.name))
         };
-        self.legends.iter().zip(arrays).try_for_each(print).map_err(Error::Print)
+        self.paired(arrays).try_for_each(print).map_err(Error::Print)
     }
 
     /// Refuses a file that is an input of the program, or that the same command would next read as one.
@@ -92,9 +103,14 @@ impl Results {
         if let Some(name) = self.legends.iter().map(|legend| &legend.name).duplicates().next() {
             return Err(Error::Mismatch(format!("two results are named '{name}', and would share a file")));
         }
-        let file = |Legend { name, domains, labels, .. }: &Legend| {
+        let file = |Legend { name, domains, labels, is_listed, .. }: &Legend| {
             if name.is_empty() || name.contains(['/', '\0']) {
                 return Err(Error::Mismatch(format!("the name of the result '{name}' cannot be that of a file")));
+            }
+            if format == Format::Npy && *is_listed {
+                let message =
+                    format!("'{name}' has a row for each fact, which a .npy file cannot hold; use `--format tsv`");
+                return Err(Error::Mismatch(message));
             }
             if format == Format::Npy && !domains.iter().chain(labels).all(|domain| domain.is_positional()) {
                 return Err(Error::Mismatch(format!(
@@ -115,11 +131,11 @@ impl Results {
     pub fn save(&self, arrays: &[Array], folder: &Path, format: Format) -> Result<()> {
         let files = self.files(folder, format)?;
         std::fs::create_dir_all(folder).in_file(folder)?;
-        let staged = itertools::izip!(&files, &self.legends, arrays).map(|(file, legend, array)| {
+        let staged = files.iter().zip(self.paired(arrays)).map(|(file, result @ Paired { legend, array, .. })| {
             Staged::write(file, |out| {
                 let mut out = BufWriter::with_capacity(1 << 18, Metered::new(out, &self.progress, &legend.name));
                 match format {
-                    Format::Tsv => table::write(legend, array, Audience::Program, &mut out)?,
+                    Format::Tsv => result.write(Audience::Program, &mut out)?,
                     Format::Npy => npy::write(array, &mut out)?,
                 }
                 out.flush()
@@ -136,6 +152,22 @@ impl Results {
             return std::fs::write(path, contents).in_file(path);
         }
         Staged::write(path, |out| out.write_all(contents))?.publish()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Paired<'a> {
+    legend: &'a Legend,
+    coordinates: Option<&'a Array>,
+    array: &'a Array,
+}
+
+impl Paired<'_> {
+    fn write(self, audience: Audience, out: &mut impl Write) -> std::io::Result<()> {
+        match self.coordinates {
+            Some(coordinates) => table::write_listed(self.legend, [coordinates, self.array], audience, out),
+            None => table::write(self.legend, self.array, audience, out),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod checks;
 mod definition;
 mod expression;
 mod given;
+mod gradient;
 mod index;
 mod lookup;
 mod random;

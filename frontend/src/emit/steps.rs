@@ -31,8 +31,12 @@ pub fn fill<'c>(main: Function<'c>, bound: &Bound, context: &'c Context) {
     let mut progress = Progress::new(bound, context);
     let names = progress.inputs(main);
     progress.facts(builder);
-    progress.follow(builder, |_| true);
-    let results = model.goals.iter().map(|goal| (goal.name.clone(), progress.result(builder, goal))).collect_vec();
+    let results = if model.objective().is_some() {
+        progress.with_gradients(builder)
+    } else {
+        progress.follow(builder, |_| true);
+        model.goals.iter().map(|goal| (goal.name.clone(), progress.result(builder, goal))).collect_vec()
+    };
     main.finish(&names, &results, &progress.checks);
 }
 
@@ -45,10 +49,14 @@ impl<'b, 'c> Progress<'b, 'c> {
     /// Takes those steps of the schedule whose tensors are wanted.
     pub fn follow(&mut self, builder: Builder<'c>, is_wanted: impl Fn(TensorId) -> bool) {
         for step in self.bound.checked.schedule.steps.iter().filter(|step| is_wanted(step.subject())) {
-            match step {
-                Step::Once(id) => self.finish(builder, *id),
-                Step::Sweeps(recursion) => self.sweep(builder, recursion),
-            }
+            self.take(builder, step);
+        }
+    }
+
+    pub fn take(&mut self, builder: Builder<'c>, step: &Step) {
+        match step {
+            Step::Once(id) => self.finish(builder, *id),
+            Step::Sweeps(recursion) => self.sweep(builder, recursion),
         }
     }
 
@@ -79,17 +87,12 @@ impl<'b, 'c> Progress<'b, 'c> {
         let checked = &self.bound.checked;
         for id in checked.model.ids().filter(|&id| checked.schedule.needed[id.0] && !checked.model[id].facts.is_empty())
         {
-            if self.is_loaded(id) {
+            if self.bound.is_loaded(id) {
                 continue;
             }
             let (value, weights) = self.emitter(builder, id).facts(id);
             self.give(builder, id, value, weights);
         }
-    }
-
-    /// Whether it is a parameter whose input replaces its statements.
-    fn is_loaded(&self, id: TensorId) -> bool {
-        self.bound.checked.model[id].parameter && self.bound.given.contains(&id)
     }
 
     fn give(&mut self, builder: Builder<'c>, id: TensorId, value: Value<'c>, weights: Option<Value<'c>>) {
@@ -101,7 +104,9 @@ impl<'b, 'c> Progress<'b, 'c> {
 
     fn compute(&mut self, builder: Builder<'c>, id: TensorId) -> Value<'c> {
         let value = match (&self.bound.checked.model[id].definition, self.given[id.0]) {
-            (Some(definition), given) if !self.is_loaded(id) => self.emitter(builder, id).define(id, definition, given),
+            (Some(definition), given) if !self.bound.is_loaded(id) => {
+                self.emitter(builder, id).define(id, definition, given)
+            }
             (_, given) => given.unwrap_or_else(|| self.zero(builder, id)),
         };
         self.name(value, id);
@@ -178,7 +183,7 @@ impl<'b, 'c> Progress<'b, 'c> {
         }
     }
 
-    fn result(&self, builder: Builder<'c>, &Goal { tensor: id, ref subscripts, span, .. }: &Goal) -> Value<'c> {
+    pub fn result(&self, builder: Builder<'c>, &Goal { tensor: id, ref subscripts, span, .. }: &Goal) -> Value<'c> {
         let emitter = self.emitter(builder, id).at(span);
         let value = subscripts.as_ref().map_or(emitter.value(id), |subscripts| emitter.select(id, subscripts).value);
         emitter.weights(algebra(emitter.model()[id].kind), value, emitter.types().of(id))

@@ -75,14 +75,9 @@ impl<'t, 'c> Stager<'t, 'c> {
         }
 
         let (name, loss) = self.results(&[loss]).remove(0);
-        let builder = builder.located(loss.location());
-        let values = [loss].into_iter().chain(self.progress.checks.iter().map(|(_, flag)| *flag)).collect_vec();
-        let gradient = builder.gradient(&variables, &[builder.one(Algebra::Real, &loss.ty())], &values);
-        let values = gradient.values();
-        self.progress.checks.iter_mut().zip(&values[1..]).for_each(|((_, flag), &moved)| *flag = moved);
-        self.progress.checks.push((format!("the gradient of '{name}' does not settle"), gradient.settled()));
+        let gradient = self.progress.differentiate(builder, &name, &variables, &[loss]);
         let names = model.learning.parameters.iter().map(|&id| format!("grad_{}", model[id].name));
-        [(name, values[0])].into_iter().chain(names.zip(gradient.gradients())).collect()
+        [(name, gradient.values()[0])].into_iter().chain(names.zip(gradient.gradients())).collect()
     }
 
     /// Takes each parameter as an argument, in place of its file or its statements.

@@ -35,7 +35,7 @@ impl Resolver {
         Ok(())
     }
 
-    fn query(&mut self, query: &Query, name: String) -> Result<Goal> {
+    pub(super) fn query(&mut self, query: &Query, name: String) -> Result<Goal> {
         let tensor = self.known(&query.name)?;
         let mut goal = Goal { name, tensor, subscripts: None, span: query.span };
         if let Some(subscripts) = &query.subscripts {

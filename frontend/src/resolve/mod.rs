@@ -3,6 +3,7 @@
 mod clause;
 mod declarations;
 mod goals;
+mod gradient;
 mod kinds;
 mod learning;
 mod statement;
@@ -46,6 +47,7 @@ pub fn resolve(tree: &Tree, program: Span) -> Result<Model> {
     kinds::assign(&mut resolver.model, &logics)?;
     resolver.goals(tree, program)?;
     resolver.learning(tree, program)?;
+    resolver.gradient(tree)?;
     resolver.sizes(&tree.declarations)?;
     Ok(resolver.model)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use tl_dialect::{Element, Scalar, TensorType};
-use tl_frontend::{Domain, Output, Value};
+use tl_frontend::{Domain, Layout, Output, Value};
 
 use super::cell::Spelled;
 use crate::Array;
@@ -17,13 +17,21 @@ pub(crate) struct Legend {
     pub absent: Option<Scalar>,
     /// The domain in which the cells are positions, if they are.
     pub labels: Option<Domain>,
+    /// Whether it comes as two arrays: the coordinates of some cells, and their values.
+    pub is_listed: bool,
 }
 
 impl Legend {
     /// For a tensor of which only the type is known.
     pub fn positional(name: String, ty: &TensorType) -> Self {
         let domains = ty.shape.iter().map(|&size| Domain::positional(size)).collect();
-        Self { name, domains, absent: (ty.element == Element::Bool).then_some(Scalar::Bool(false)), labels: None }
+        Self {
+            name,
+            domains,
+            absent: (ty.element == Element::Bool).then_some(Scalar::Bool(false)),
+            labels: None,
+            is_listed: false,
+        }
     }
 }
 
@@ -34,7 +42,13 @@ impl From<&Output> for Legend {
             Output { labels: Some(_), .. } => Some(Scalar::Int(-1)),
             Output { absent, .. } => *absent,
         };
-        Self { name: output.name.clone(), domains: output.domains.clone(), absent, labels: output.labels.clone() }
+        Self {
+            name: output.name.clone(),
+            domains: output.domains.clone(),
+            absent,
+            labels: output.labels.clone(),
+            is_listed: output.layout != Layout::Array,
+        }
     }
 }
 
@@ -79,6 +93,42 @@ pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mu
         })?;
     }
     Ok(())
+}
+
+/// Writes a row for each listed cell, in ascending order. Those of one cell keep their order.
+pub(crate) fn write_listed(
+    legend: &Legend,
+    [coordinates, values]: [&Array; 2],
+    audience: Audience,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, audience)).collect();
+    let (element, values) = (values.ty().element, values.bytes_if(false));
+    let mut rows: Vec<_> = listed_rows(legend, coordinates).collect();
+    rows.sort_unstable();
+    for (place, row) in rows {
+        for (axis, position) in axes.iter().zip(place) {
+            axis.write(position, out)?;
+            out.write_all(b"\t")?;
+        }
+        writeln!(
+            out,
+            "{}",
+            Spelled(Scalar::read(element, &values[row * element.bytes()..][..element.bytes()]), element)
+        )?;
+    }
+    Ok(())
+}
+
+/// The positions in each row that is no padding, with its number.
+pub(crate) fn listed_rows(legend: &Legend, coordinates: &Array) -> impl Iterator<Item = (Vec<usize>, usize)> {
+    let (bytes, rank) = (coordinates.bytes_if(false), legend.domains.len());
+    (0..coordinates.ty().shape[0]).filter_map(move |row| {
+        let positions = bytes.as_chunks().0[row * rank..][..rank].iter().map(|&word| u32::from_ne_bytes(word) as usize);
+        let inside =
+            positions.zip(&legend.domains).map(|(position, domain)| (position < domain.len()).then_some(position));
+        Some((inside.collect::<Option<_>>()?, row))
+    })
 }
 
 /// The values of an axis as text.

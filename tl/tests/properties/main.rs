@@ -8,6 +8,7 @@ mod data;
 mod datalog;
 mod dice;
 mod functions;
+mod gradients;
 mod mutants;
 mod patterns;
 mod programs;

@@ -149,6 +149,12 @@ pub struct Meaning {
     /// Fail if a recursion has not settled after N sweeps
     #[arg(long, value_name = "N")]
     max_iterations: Option<u64>,
+    /// Add the gradient of a scalar, or of a cell such as 'Path(0, 3)', to the results
+    #[arg(long, value_name = "LOSS", requires = "wrt")]
+    grad: Option<String>,
+    /// The tensors to differentiate by; the result for W is grad_W
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "grad")]
+    wrt: Vec<String>,
 }
 
 #[derive(Args)]
@@ -215,6 +221,8 @@ impl Meaning {
             max_iterations: self.max_iterations,
             queries: self.query.clone(),
             training: false,
+            grad: self.grad.clone(),
+            wrt: self.wrt.clone(),
         }
     }
 }

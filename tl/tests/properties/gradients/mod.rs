@@ -55,12 +55,16 @@ impl Line {
         dice: &mut Dice,
         objective: impl Fn(Vec<Literal>) -> Option<Vec<f64>>,
     ) -> Option<Self> {
-        let steps = |input| floats(input).map(|cell| if cell.is_finite() { fraction(dice) - 0.4 } else { 0.0 }).collect_vec();
+        let steps =
+            |input| floats(input).map(|cell| if cell.is_finite() { fraction(dice) - 0.4 } else { 0.0 }).collect_vec();
         let direction = inputs.iter().filter(|input| is_variable(input)).map(steps).collect_vec();
         let at = |distance: f64| {
             let mut steps = direction.iter();
             let moved = |input: &Literal| match is_variable(input) {
-                true => Literal::new(input.ty().clone(), izip!(floats(input), steps.next().unwrap()).map(|(cell, step)| cell + distance * step)),
+                true => Literal::new(
+                    input.ty().clone(),
+                    izip!(floats(input), steps.next().unwrap()).map(|(cell, step)| cell + distance * step),
+                ),
                 false => input.clone(),
             };
             objective(inputs.iter().map(moved).collect())
@@ -70,7 +74,11 @@ impl Line {
         let (left, right) = (slope(&below, &here), slope(&here, &above));
         let rounding = here.iter().map(|term| term.abs()).sum::<f64>() * 16.0 * f64::EPSILON / STEP;
         let (bend, size) = ((right - left).abs(), left.abs().max(1.0));
-        (bend < 1e-4 * size).then(|| Self { direction, slope: (left + right) / 2.0, error: TOLERANCE * size + rounding + bend })
+        (bend < 1e-4 * size).then(|| Self {
+            direction,
+            slope: (left + right) / 2.0,
+            error: TOLERANCE * size + rounding + bend,
+        })
     }
 
     pub fn is_sloped(&self) -> bool {
@@ -78,10 +86,15 @@ impl Line {
     }
 
     pub fn compare(&self, gradients: &[Literal]) -> Verdict {
-        let pairs = gradients.iter().zip_eq(&self.direction).flat_map(|(gradient, steps)| floats(gradient).zip_eq(steps));
+        let pairs =
+            gradients.iter().zip_eq(&self.direction).flat_map(|(gradient, steps)| floats(gradient).zip_eq(steps));
         let slope: f64 = pairs.filter(|&(_, &step)| step != 0.0).map(|(cell, step)| cell * step).sum();
         let is_close = (slope - self.slope).abs() <= self.error;
-        if is_close { Ok(()) } else { Err(format!("the gradient gives the slope {slope}, and differences {}", self.slope)) }
+        if is_close {
+            Ok(())
+        } else {
+            Err(format!("the gradient gives the slope {slope}, and differences {}", self.slope))
+        }
     }
 }
 
@@ -94,13 +107,15 @@ struct Input {
 
 impl Input {
     fn array(name: &'static str, shape: &[usize], cells: Vec<f64>) -> Self {
-        let (data, ty) = (Data::Array { shape: shape.into(), element: Element::F64 }, TensorType::new(shape, Element::F64));
+        let (data, ty) =
+            (Data::Array { shape: shape.into(), element: Element::F64 }, TensorType::new(shape, Element::F64));
         Self { name, data, arguments: vec![Literal::new(ty, cells)] }
     }
 
     fn edges(name: &'static str, nodes: usize, pairs: &[[usize; 2]], weights: Option<Vec<f64>>) -> Self {
         let rows = pairs.len();
-        let coordinates = Literal::new(TensorType::new([rows, 2], Element::I32), pairs.as_flattened().iter().map(|&end| end as i64));
+        let coordinates =
+            Literal::new(TensorType::new([rows, 2], Element::I32), pairs.as_flattened().iter().map(|&end| end as i64));
         let data = Data::Sparse { shape: vec![nodes; 2], rows, valued: weights.is_some() };
         let weights = weights.map(|weights| Literal::new(TensorType::new([rows], Element::F64), weights));
         Self { name, data, arguments: [coordinates].into_iter().chain(weights).collect() }
@@ -108,15 +123,25 @@ impl Input {
 }
 
 /// A text program that gives `Loss` and then its gradient by each input of numbers that it reads, with its arguments.
-fn differentiated<'c>(context: &'c melior::Context, text: &str, inputs: &[Input]) -> (melior::ir::Module<'c>, Vec<Literal>) {
+fn differentiated<'c>(
+    context: &'c melior::Context,
+    text: &str,
+    inputs: &[Input],
+) -> (melior::ir::Module<'c>, Vec<Literal>) {
     let source = || Source::new("case.tl", format!("@type f64.\n{text}\n@output Loss."));
     let bind = |options: &Options| {
         let program = Program::parse(source(), options).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let read = inputs.iter().filter(|input| program.inputs().iter().any(|own| own.name == input.name));
-        program.bind(read.map(|input| (input.name.into(), input.data.clone())).collect()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+        program
+            .bind(read.map(|input| (input.name.into(), input.data.clone())).collect())
+            .unwrap_or_else(|error| panic!("{error}\n{text}"))
     };
     let plain = bind(&Options::default());
-    let wrt = plain.arguments().iter().filter(|own| own.element.is_float() && is_valued(own.layout)).map(|own| own.name.clone());
+    let wrt = plain
+        .arguments()
+        .iter()
+        .filter(|own| own.element.is_float() && is_valued(own.layout))
+        .map(|own| own.name.clone());
     let bound = bind(&Options { grad: Some("Loss".into()), wrt: wrt.collect(), ..Options::default() });
     let arguments = bound.arguments().iter().map(|own| inputs.iter().find(|input| input.name == own.name).unwrap());
     (bound.emit(context), arguments.flat_map(|input| input.arguments.clone()).collect())

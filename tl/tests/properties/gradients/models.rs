@@ -16,7 +16,8 @@ fn inputs(dice: &mut Dice) -> Vec<Input> {
     let pairs = iproduct!(0..NODES, 0..NODES).filter(|_| dice.chance(5)).map(|(from, to)| [from, to]).collect_vec();
     let mut cells = |count| (0..count).map(|_| 0.1 + 0.8 * fraction(dice)).collect_vec();
     let arrays = [("A", &[4, 4][..]), ("B", &[4, 4]), ("U", &[4]), ("V", &[4]), ("X", &[NODES]), ("Y", &[NODES, 4])];
-    let mut inputs = arrays.map(|(name, shape)| Input::array(name, shape, cells(shape.iter().product()))).into_iter().collect_vec();
+    let mut inputs =
+        arrays.map(|(name, shape)| Input::array(name, shape, cells(shape.iter().product()))).into_iter().collect_vec();
     inputs.extend([Input::edges("W", NODES, &pairs, Some(cells(pairs.len()))), Input::edges("E", NODES, &pairs, None)]);
     inputs
 }
@@ -33,7 +34,8 @@ fn check(text: &str, dice: &mut Dice, on_pjrt: bool) -> Verdict {
     };
     let line = Line::through(&arguments, |own| own.ty().element.is_float(), dice, loss).filter(Line::is_sloped);
     let line = line.ok_or("the loss has no slope".to_owned());
-    let verdict = line.and_then(|line| on_engines(on_pjrt, |engine, options| line.compare(&run(engine, options, &arguments)?[1..])));
+    let verdict = line
+        .and_then(|line| on_engines(on_pjrt, |engine, options| line.compare(&run(engine, options, &arguments)?[1..])));
     verdict.map_err(|fault| format!("{fault}\n{text}"))
 }
 

@@ -3,6 +3,7 @@
 mod algebraic;
 mod cells;
 mod cellwise;
+mod gradients;
 mod recursion;
 mod regions;
 mod writer;

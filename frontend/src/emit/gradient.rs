@@ -1,0 +1,90 @@
+//! Puts a program into a `tl.gradient`, and adds the gradients to its results.
+
+use itertools::Itertools;
+use tl_dialect::{AddOp, Algebra, Builder, GradientOp, TuplesOp, Value};
+
+use super::steps::Progress;
+use crate::{gradient::Variable, model::TensorId};
+
+impl<'c> Progress<'_, 'c> {
+    /// Follows the schedule, and gives the program's results and then the gradients of its objective. One by the
+    /// weights of facts is two results, as a list of tuples is two arguments.
+    pub fn with_gradients(&mut self, builder: Builder<'c>) -> Vec<(String, Value<'c>)> {
+        let (bound, model) = (self.bound, &self.bound.checked.model);
+        let kind = |id| bound.variable(id).expect("the gradient was checked when the program was bound");
+        let mut changes = Vec::new();
+        for step in &bound.checked.schedule.steps {
+            self.take(builder, step);
+            let id = step.subject();
+            if model.learning.variables.contains(&id) && matches!(kind(id), Variable::Change) {
+                changes.push((id, self.change(builder, id)));
+            }
+        }
+        let addends = |id: TensorId| addends(self.given[id.0].expect("the tensor is given")).into_iter();
+        let parts = |&id: &TensorId| match kind(id) {
+            Variable::Array => addends(id).take(1).map(|array| (None, array)).collect_vec(),
+            Variable::Weights(_) => {
+                let lists = addends(id).filter_map(TuplesOp::defining);
+                lists.filter_map(|list| Some((Some(list.coordinates()), list.values()?))).collect()
+            }
+            Variable::Change => {
+                changes.iter().filter(|(own, _)| *own == id).map(|&(_, change)| (None, change)).collect()
+            }
+        };
+        let parts = model.learning.variables.iter().map(parts).collect_vec();
+
+        let mut values = model.goals.iter().map(|goal| self.result(builder, goal)).collect_vec();
+        values.rotate_right(1);
+        let variables = parts.iter().flatten().map(|&(_, variable)| variable).collect_vec();
+        let name = &model.objective().expect("a gradient is asked for").name;
+        let gradient = self.differentiate(builder, name, &variables, &values);
+
+        let names = model.results().iter().map(|goal| goal.name.clone());
+        let (mut results, mut gradients) =
+            (names.zip(gradient.values().split_off(1)).collect_vec(), gradient.gradients().into_iter());
+        let whole = |pieces: Vec<Value<'c>>| if let [only] = pieces[..] { only } else { builder.concat(&pieces, 0) };
+        for (&id, parts) in model.learning.variables.iter().zip(parts) {
+            let (name, cells) =
+                (format!("grad_{}", model[id].name), whole(gradients.by_ref().take(parts.len()).collect()));
+            match parts.into_iter().map(|(coordinates, _)| coordinates).collect() {
+                Some(coordinates) => {
+                    results.extend([(name.clone(), whole(coordinates)), (format!("{name}.values"), cells)])
+                }
+                None => results.push((name, cells)),
+            }
+        }
+        results
+    }
+
+    /// The gradient of the first of some values, which has a name. The checks move into it, and its own joins them.
+    pub fn differentiate(
+        &mut self,
+        builder: Builder<'c>,
+        name: &str,
+        variables: &[Value<'c>],
+        values: &[Value<'c>],
+    ) -> GradientOp<'c> {
+        let builder = builder.located(values[0].location());
+        let passed = values.iter().copied().chain(self.checks.iter().map(|(_, flag)| *flag)).collect_vec();
+        let gradient = builder.gradient(variables, &[builder.one(Algebra::Real, &values[0].ty())], &passed);
+        self.checks.iter_mut().zip(&gradient.values()[values.len()..]).for_each(|((_, flag), &moved)| *flag = moved);
+        let place =
+            tl_dialect::Place::of(builder.location()).map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
+        let message = format!("{}the gradient of '{name}' does not settle in a recursion", place.unwrap_or_default());
+        self.checks.push((message, gradient.settled()));
+        gradient
+    }
+
+    /// Zeros that are added to a finished tensor. Unlike the tensor, they depend on no other variable.
+    fn change(&mut self, builder: Builder<'c>, id: TensorId) -> Value<'c> {
+        let emitter = self.emitter(builder, id);
+        let change = emitter.builder.zero(Algebra::Real, &emitter.value(id).ty());
+        self.values[id.0] = Some(emitter.builder.add(Algebra::Real, emitter.value(id), change));
+        change
+    }
+}
+
+/// The input and the facts of which a given tensor is the sum.
+fn addends(given: Value<'_>) -> Vec<Value<'_>> {
+    AddOp::defining(given).map_or(vec![given], |sum| vec![sum.lhs(), sum.rhs()])
+}

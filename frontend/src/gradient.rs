@@ -1,0 +1,92 @@
+//! Which numbers a gradient is taken by, and whether it exists.
+
+use tl_dialect::Element;
+
+use crate::{
+    Bound, Layout, Output,
+    error::{Diagnostic, Result},
+    model::{Kind, TensorId},
+    schedule::Step,
+};
+
+/// What stands for a tensor that is differentiated by.
+#[derive(Clone, Copy)]
+pub enum Variable {
+    /// Its input, which is an array.
+    Array,
+    /// The weights of so many facts: those of its input, and then those of the program.
+    Weights(usize),
+    /// A change of the cells that its statements give.
+    Change,
+}
+
+impl Bound {
+    /// A result for each tensor that the objective is differentiated by.
+    pub(crate) fn gradient_outputs(&self) -> Result<Vec<Output>> {
+        let (model, types) = (&self.checked.model, &self.checked.types);
+        let Some(objective) = model.objective() else { return Ok(vec![]) };
+        self.require_floats(objective.tensor, "it has no gradient")?;
+        let needed = self.checked.schedule.needed_by([objective.tensor], |id| self.is_loaded(id));
+        let output = |&id: &TensorId| {
+            let name = &model[id].name;
+            self.require_floats(id, "there is no gradient by it")?;
+            if !needed[id.0] {
+                return Err(Diagnostic::new(name.span, format!("'{}' does not depend on '{name}'", objective.name)));
+            }
+            let layout = match self.variable(id)? {
+                Variable::Weights(rows) => Layout::Tuples { rows, valued: true },
+                Variable::Array | Variable::Change => Layout::Array,
+            };
+            let (element, domains) = (types.of(id), self.domains.axes(id).to_vec());
+            Ok(Output { name: format!("grad_{name}"), element, domains, layout, absent: None, labels: None })
+        };
+        model.learning.variables.iter().map(output).collect()
+    }
+
+    /// Whether a gradient is taken by one of the [arguments](Self::arguments). That of an array has all its cells,
+    /// so such an array must not be [taken as tuples](Self::take_as_tuples).
+    pub fn is_differentiated(&self, position: usize) -> bool {
+        self.given.get(position).is_some_and(|id| self.checked.model.learning.variables.contains(id))
+    }
+
+    /// Whether it is a parameter whose input replaces its statements.
+    pub(crate) fn is_loaded(&self, id: TensorId) -> bool {
+        self.checked.model[id].parameter && self.given.contains(&id)
+    }
+
+    pub(crate) fn variable(&self, id: TensorId) -> Result<Variable> {
+        let (tensor, name) = (&self.checked.model[id], &self.checked.model[id].name);
+        let input = self.given.iter().position(|&own| own == id).map(|position| &self.arguments()[position]);
+        let facts = if self.is_loaded(id) { &[][..] } else { &tensor.facts };
+        let stated = if facts.iter().any(|fact| fact.weight.is_some()) { facts.len() } else { 0 };
+        let refusal =
+            |fault: &str| Diagnostic::new(name.span, format!("'{name}' {fault}, so there is no gradient by it"));
+        let is_swept =
+            |step: &Step| matches!(step, Step::Sweeps(own) if own.states.contains(&id) || own.helpers.contains(&id));
+        match input.filter(|input| input.element != Element::Bool).map(|input| input.layout) {
+            Some(Layout::Array) => Ok(Variable::Array),
+            Some(Layout::Tuples { rows, valued: true }) => Ok(Variable::Weights(rows + stated)),
+            _ if stated > 0 => Ok(Variable::Weights(stated)),
+            _ if tensor.definition.is_none() || self.is_loaded(id) => {
+                Err(refusal("is given without numbers").help("give each fact a weight, even if that is 1"))
+            }
+            _ if self.checked.schedule.steps.iter().any(is_swept) => {
+                Err(refusal("is computed by a recursion").help("name a tensor that the recursion reads"))
+            }
+            _ => Ok(Variable::Change),
+        }
+    }
+
+    fn require_floats(&self, id: TensorId, consequence: &str) -> Result<()> {
+        let (tensor, element) = (&self.checked.model[id], self.checked.types.of(id));
+        let refusal =
+            |fault: &str| Diagnostic::new(tensor.name.span, format!("'{}' {fault}, so {consequence}", tensor.name));
+        match tensor.kind {
+            _ if element.is_float() => Ok(()),
+            Kind::Boolean => Err(refusal("is a Boolean relation at temperature 0")
+                .help("give it a temperature, as in '@temperature 0.1.', or a semiring with weights")),
+            _ => Err(refusal(&format!("holds {element} and not floats"))
+                .help(format!("declare '@type f32 for {}.'", tensor.name))),
+        }
+    }
+}
