@@ -61,7 +61,8 @@ fn a_gradient_that_does_not_exist_is_refused() {
                    R[i] = W[i] + R[i] / 2.\nLoss = R[i] N[i].\nOther = 3.\n";
     let folder = Folder::new().with("p.tl", program).with("paths.tl", PATHS).with("Road.tsv", "0\t1\n");
     let requests = ["R W", "K W", "Loss Edge", "Loss R", "Loss Other", "Loss w", "Loss W,W"];
-    let refusals = requests.map(|request| folder.tl(&format!("run p.tl --grad {}", request.replace(' ', " --wrt "))).refused());
+    let refusals =
+        requests.map(|request| folder.tl(&format!("run p.tl --grad {}", request.replace(' ', " --wrt "))).refused());
     let unweighted = folder.tl("run paths.tl -F . --grad D(0,1) --wrt Road").refused();
     let heading = |error: &String| {
         let place = error.split_once("─[ ").and_then(|(_, rest)| rest.split_once(" ]")).unwrap().0;

@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod explain;
 mod files;
+mod gradients;
 mod limits;
 mod matrix_market;
 mod mistakes;

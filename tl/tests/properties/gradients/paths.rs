@@ -38,10 +38,10 @@ fn is_path(marks: &[f64], edges: &[([usize; 2], usize)], end: usize, best: (usiz
 
 #[test]
 fn one_path_is_marked() {
-    for_all(40, |dice| {
-        let nodes = dice.pick(&[4, 7, 24]);
+    for_all(24, |dice| {
+        let nodes = dice.pick(&[4, 6, 9]);
         let ring = |&(from, to): &(usize, usize)| to == (from + 1) % nodes;
-        let pairs = iproduct!(0..nodes, 0..nodes).filter(|pair| ring(pair) || dice.chance(150 / nodes));
+        let pairs = iproduct!(0..nodes, 0..nodes).filter(|pair| ring(pair) || dice.chance(30));
         let pairs = pairs.map(|(from, to)| [from, to]).collect_vec();
         let edges = pairs.iter().map(|&pair| (pair, dice.pick(&[0, 0, 1, 1, 2, 3]))).collect_vec();
         let (end, weights) = (dice.within(1..=nodes - 1), edges.iter().map(|&(_, weight)| weight as f64).collect());

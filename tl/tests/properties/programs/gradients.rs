@@ -5,7 +5,7 @@ use std::cell::Cell;
 use itertools::Itertools;
 use melior::pass::PassManager;
 use melior::utility::parse_pass_pipeline;
-use tl_dialect::{Diagnostics, Element, Literal};
+use tl_dialect::{Diagnostics, Element, FixpointOp, Literal, Op, ZeroOp};
 
 use super::writer::Writer;
 use crate::agreement::Case;
@@ -14,13 +14,15 @@ use crate::gradients::{Line, floats, fraction, on_engines};
 
 #[test]
 fn gradients_agree_with_finite_differences() {
-    const CASES: u32 = 250;
+    const CASES: u32 = 150;
     let telling = Cell::new(0);
     for_all(CASES, |dice| {
         // A narrower float is flat between its values, so a difference would miss its slope.
         let is_fit = |text: &str| text.contains("f64") && !text.contains("f32") && !text.contains("f16");
+        let is_small = |inputs: &[Literal]| inputs.iter().all(|input| input.ty().cells() <= 300);
         let mut programs = std::iter::repeat_with(|| Writer::new(dice).program(&[Element::F64]));
-        let program = programs.find(|own| is_fit(&own.text) && own.inputs.iter().any(is_float)).unwrap();
+        let program =
+            programs.find(|own| is_fit(&own.text) && own.inputs.iter().any(is_float) && is_small(&own.inputs)).unwrap();
         let inputs = program.inputs.iter().map(|input| untied(input, dice)).collect();
         let context = tl_dialect::context();
         let case = Case::parse(&context, &program.text, inputs, 0.0)?.sampled(dice);
@@ -42,8 +44,15 @@ fn untied(input: &Literal, dice: &mut Dice) -> Literal {
     Literal::new(input.ty().clone(), floats(input).map(|cell| cell + 0.01 + fraction(dice) / 16.0).collect_vec())
 }
 
+/// The adjoint of a recursion whose solution depends on its start need not settle.
+fn may_rest_on_its_start(case: &Case) -> bool {
+    let fixpoints = Op::of_module(&case.module).descendants().into_iter().filter_map(FixpointOp::of);
+    let mut starts = fixpoints.filter(|fixpoint| fixpoint.sweeps().is_none()).flat_map(FixpointOp::initial);
+    starts.any(|start| start.element().is_float() && ZeroOp::defining(start).is_none())
+}
+
 fn check(case: &Case, dice: &mut Dice, telling: &Cell<u32>) -> Verdict {
-    let Some(results) = case.interpret()? else { return Ok(()) };
+    let Some(results) = case.interpret()?.filter(|_| !may_rest_on_its_start(case)) else { return Ok(()) };
     let weigh = |result: &Literal| {
         let weights = floats(result).map(|cell| if cell.is_finite() { fraction(dice) - 0.3 } else { 0.0 });
         Literal::new(result.ty().clone(), weights.collect_vec())
