@@ -78,7 +78,7 @@ impl<'c> Function<'c> {
     /// The module's `@main`.
     pub fn main(module: &Module<'c>) -> Result<Self, Refusal<'c>> {
         let module = Op::of_module(module);
-        let main = module.find_symbol("main").and_then(Self::of).filter(|main| main.0.blocks().len() == 1);
+        let main = module.find_symbol("main").and_then(Self::of).filter(|main| main.is_straight());
         main.ok_or_else(|| Refusal::new(module, "the module has no func.func @main of one block"))
     }
 
@@ -90,6 +90,11 @@ impl<'c> Function<'c> {
         let function = Self(builder.op("func.func").with("sym_name", name).region(&[]).insert());
         function.update_type();
         function
+    }
+
+    /// Whether the body is one block that returns. MLIR also lets any unknown op end a block.
+    pub fn is_straight(self) -> bool {
+        self.0.blocks().len() == 1 && self.body().terminator().is_some()
     }
 
     /// The op itself.

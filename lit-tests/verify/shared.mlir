@@ -203,3 +203,11 @@ func.func @subscripts_c2(%x: tensor<3xf32>) {
   %0 = tl.write real %x[i] to [i * 2000000000] : tensor<3xf32> -> tensor<3xf32>
   return
 }
+
+// -----
+
+"application.graph"() ({
+  // expected-error @+1 {{uses operand 0 before it is defined (order_c1)}}
+  %odd = tl.not %even : tensor<3xi1>
+  %even = tl.not %odd : tensor<3xi1>
+}) : () -> ()

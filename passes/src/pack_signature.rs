@@ -20,7 +20,7 @@ pub fn entry_points(module: Op<'_>) -> Vec<Function<'_>> {
         ops.iter().flat_map(|&op| op.attributes().into_iter().map(move |(_, value)| Function::decode(value, op)));
     let referred: HashSet<_> = references.flatten().collect();
     let functions = ops.into_iter().filter_map(Function::of);
-    functions.filter(|function| function.op().blocks().len() == 1 && !referred.contains(function)).collect()
+    functions.filter(|function| function.is_straight() && !referred.contains(function)).collect()
 }
 
 /// The relation's type and that of its words.

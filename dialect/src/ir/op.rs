@@ -120,6 +120,13 @@ impl<'c> Op<'c> {
         Self::from_nullable(unsafe { mlirOperationGetNextInBlock(self.0) })
     }
 
+    /// Whether both ops lie in one block, and this one comes first.
+    pub fn is_before(self, other: Self) -> bool {
+        let shares_a_block = self.parent_block().is_some() && self.parent_block() == other.parent_block();
+        // SAFETY: both ops are alive and lie in one block.
+        shares_a_block && unsafe { mlirOperationIsBeforeInBlock(self.0, other.0) }
+    }
+
     /// Whether this is `other` or lies within it.
     pub fn is_within(self, other: Self) -> bool {
         successors(Some(self), |op| op.parent()).any(|op| op == other)

@@ -37,6 +37,7 @@ pub fn operation(op: Op) -> Check {
     if op.name() != crate::YieldOp::NAME {
         tensors(op)?;
     }
+    in_order(op)?;
     dispatch! {
         Zero => algebraic::zero,
         One => algebraic::one,
@@ -88,6 +89,19 @@ fn tensors(op: Op) -> Check {
         );
         let sizes = tensor.into_iter().flat_map(|tensor| tensor.shape);
         require!(sizes.max() <= Some(MAX_AXIS), "tensor_c2", "has an axis longer than {MAX_AXIS} in {ty}");
+    }
+    Ok(())
+}
+
+/// MLIR lets the ops of a module, or of an unknown op's region, form any graph.
+fn in_order(op: Op) -> Check {
+    let is_checked_by_mlir = |owner: Op| owner.name() == "func.func" || OpKind::of(owner).is_some();
+    for (position, definition) in op.operands().into_iter().map(|operand| operand.definition()).enumerate() {
+        let Some(definition) = definition.filter(|it| !it.parent().is_some_and(is_checked_by_mlir)) else { continue };
+        let mut holders = std::iter::successors(Some(op), |op| op.parent());
+        let sibling = holders.find(|holder| holder.parent_block() == definition.parent_block());
+        let is_earlier = sibling.is_none_or(|sibling| definition.is_before(sibling));
+        require!(is_earlier, "order_c1", "uses operand {position} before it is defined");
     }
     Ok(())
 }

@@ -168,7 +168,7 @@ fn what_cannot_run_is_refused_with_its_code_before_any_call() {
     }
     assert_eq!(codes(Some(&device), &program(r#""stablehlo.nonsense"() : () -> ()"#), &options), [Code::DeviceRefused]);
     let unreturning = r#"func.func @main() { "app.picky"() {fine} : () -> () }"#;
-    assert_eq!(codes(None, unreturning, &options), [Code::UnsupportedOp]);
+    assert_eq!(codes(None, unreturning, &options), [Code::InvalidModule]);
     let split = r#"module attributes {tl.mesh = {x = 2}} {
       func.func @main(%m: tensor<4x4xf32>) -> tensor<4xf32> {
         "app.picky"() {fine} : () -> ()
