@@ -57,32 +57,28 @@ fn run(target: fn(&[u8]) -> bool, seeds: &[Vec<u8>], cases: u64) {
     let mut random = Rng::with_seed(setting("TL_TEST_SEED", 0));
     let cases = cases * setting("TL_TEST_SCALE", 1);
     let is_accepted = |_: &u64| {
-        let seed = seeds[random.usize(..seeds.len())].clone();
-        let mutant = (0..random.usize(1..3)).fold(seed, |text, _| mutate(&text, &mut random));
+        let mutant = mutate(&seeds[random.usize(..seeds.len())], &mut random);
         panic::catch_unwind(|| target(&mutant))
             .unwrap_or_else(|_| panic!("the input was b\"{}\"", mutant.escape_ascii()))
     };
     let accepted = (0..cases).filter(is_accepted).count() as u64;
-    assert!(
-        (cases / 100..cases).contains(&accepted),
-        "{accepted} of {cases} mutants were accepted, which tests little"
-    );
+    assert!((cases / 50..cases).contains(&accepted), "{accepted} of {cases} mutants were accepted, which tests little");
 }
 
 #[test]
 fn programs() {
-    run(tl_fuzz::program, &seeds(&["examples", "examples/graphalytics", "bench/programs"], ".tl"), 100);
+    run(tl_fuzz::program, &seeds(&["examples", "examples/graphalytics", "bench/programs"], ".tl"), 300);
 }
 
 #[test]
 fn souffle_programs() {
-    run(tl_fuzz::souffle, &seeds(&["fuzz/seeds/souffle"], ".dl"), 200);
+    run(tl_fuzz::souffle, &seeds(&["fuzz/seeds/souffle"], ".dl"), 600);
 }
 
 #[test]
 fn modules() {
-    let folders = ["lit-tests/execute", "lit-tests/verify", "lit-tests/convert-tl-to-stablehlo"];
-    run(tl_fuzz::module, &seeds(&folders, ".mlir"), 400);
+    let folders = ["lit-tests/execute", "lit-tests/convert-tl-to-stablehlo"];
+    run(tl_fuzz::module, &seeds(&folders, ".mlir"), 1000);
 }
 
 #[test]

@@ -42,9 +42,13 @@ pub(crate) fn read(path: &Path, schema: Schema, budget: &Budget) -> Result<Tuple
 
 pub(super) fn read_lines(mut lines: Lines, schema: Schema, budget: &Budget) -> Result<Tuples> {
     let path = lines.path;
-    lines.advance()?;
-    let banner = Banner::parse(lines.content()).ok_or_else(|| {
-        Error::at_line(path, 1, "expected a banner such as `%%MatrixMarket matrix coordinate real general`")
+    while lines.advance()? && lines.content().trim_ascii().is_empty() {}
+    let banner = Banner::parse(lines.content().trim_ascii()).ok_or_else(|| {
+        Error::at_line(
+            path,
+            lines.number.max(1),
+            "expected a banner such as `%%MatrixMarket matrix coordinate real general`",
+        )
     })?;
     let sizes = next_line(&mut lines)?.unwrap_or_default().split_ascii_whitespace().map(|size| size.parse().ok());
     let (shape, listed) = match (sizes.collect::<Option<Vec<usize>>>().as_deref(), banner.is_dense) {

@@ -60,7 +60,7 @@ pub(super) enum Syntax<'a> {
     /// With quotes, padding and comments.
     Csv(u8),
     /// Souffle's: this separates, and every other character is data.
-    Strict { separator: &'a str, empty_line_is_row: bool },
+    Strict(&'a str),
 }
 
 /// The rows of a file, without its comments and blank rows.
@@ -89,8 +89,8 @@ impl<'a> Rows<'a> {
             row.bytes.clear();
             match self.syntax {
                 Syntax::Csv(separator) => self.split_csv(separator, row)?,
-                Syntax::Strict { empty_line_is_row: false, .. } if self.lines.content().is_empty() => {}
-                Syntax::Strict { separator, .. } => split_strictly(self.lines.content(), separator, row),
+                Syntax::Strict(_) if self.lines.content().is_empty() => {}
+                Syntax::Strict(separator) => split_strictly(self.lines.content(), separator, row),
             }
         }
         Ok(!row.fields.is_empty())

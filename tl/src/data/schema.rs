@@ -41,8 +41,6 @@ pub(crate) struct Schema<'a> {
     pub kinds: &'a [ColumnKind],
     /// That of the columns past the end of `kinds`.
     pub other_kinds: ColumnKind,
-    /// Souffle's reading: the separator separates, and every other character is data. By default, for `.facts`.
-    pub strict: Option<bool>,
     pub header: Option<bool>,
     pub separator: Option<&'a str>,
     pub skipped_lines: u64,
@@ -59,7 +57,6 @@ impl<'a> Schema<'a> {
             element,
             kinds: &[],
             other_kinds: ColumnKind::Any,
-            strict: None,
             header: None,
             separator: None,
             skipped_lines: 0,

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::Schema;
 use super::lines::Lines;
 use super::rows::{Row, Rows, Syntax};
-use super::{ColumnKind, Schema};
 use crate::{Error, Result};
 
 /// The rows that decide.
@@ -26,13 +26,9 @@ impl<'a> Shape<'a> {
     pub fn find(path: &'a Path, top: &[u8], schema: Schema<'a>) -> Result<Self> {
         let (extension, _) = super::extension(path);
         let with = |syntax| Self::with(syntax, path, top, schema);
-        let is_strict = schema.strict.unwrap_or(extension == "facts");
         let expected = match schema.separator.map(str::as_bytes) {
             Some([] | [b'\n' | b'\r']) => return Err(Error::in_file(path, "a separator must be part of a line")),
-            _ if is_strict => {
-                let empty_line_is_row = schema.kinds == [ColumnKind::Name];
-                return Ok(with(Syntax::Strict { separator: schema.separator.unwrap_or("\t"), empty_line_is_row }));
-            }
+            _ if extension == "facts" => return Ok(with(Syntax::Strict(schema.separator.unwrap_or("\t")))),
             Some(&[byte]) if byte != b'"' => return Ok(with(Syntax::Csv(byte))),
             Some(_) => return Err(Error::in_file(path, "a separator must be one ASCII character, and no quote")),
             None if extension == "csv" => b',',

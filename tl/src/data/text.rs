@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use tl_dialect::{Element, Scalar};
+use tl_frontend::Value;
 
 use super::collector::Collector;
 use super::column::Column;
@@ -24,7 +25,7 @@ pub(crate) fn read(path: &Path, schema: Schema, budget: &Budget) -> Result<Tuple
     let mut lines = Lines::open(path)?;
     while lines.number < schema.skipped_lines && lines.advance()? {}
     let (lines, top) = lines.look_ahead()?;
-    if schema.strict != Some(true) && matrix_market::has_banner(&top) {
+    if matrix_market::has_banner(top.trim_ascii_start()) {
         return matrix_market::read_lines(lines, schema, budget);
     }
     let Shape { syntax, width: found, .. } = Shape::find(path, &top, schema)?;
@@ -44,13 +45,11 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn read(mut self) -> Result<Tuples> {
-        let Collector { path, schema, .. } = self.collector;
-        let (mut titles, mut first) = self.read_top()?;
+        // The top rows wait until the others have shown what they are.
+        let (mut titles, Some(mut first)) = self.read_top()? else { return self.finish(Vec::new(), None) };
         let mut row = Row::default();
-        // The top rows wait until the others have shown what they are. A title may be as wide as its header.
-        let is_in_doubt = schema.header.is_none() && !self.is_strict();
         let mut second = None;
-        if is_in_doubt && first.as_ref().is_some_and(|first| !header::has_number(first)) && self.next(&mut row)? {
+        if self.is_header_in_doubt() && !header::has_number(&first) && self.next(&mut row)? {
             self.check(&row)?;
             second = Some(row.clone());
         }
@@ -58,40 +57,43 @@ impl Table<'_> {
             self.push(&row)?;
         }
         if let Some(second) = second {
-            let is_header = |row: &Row| header::judge(row, &self.collector.columns()) == Verdict::Header;
-            if self.starts_with_integers() && is_header(&second) && first.as_ref().is_some_and(is_header) {
-                titles.extend(first.replace(second));
+            // A title may be as wide as the header below it.
+            if self.starts_with_integers() && [&first, &second].iter().all(|row| self.judge(row) == Verdict::Header) {
+                titles.push(std::mem::replace(&mut first, second));
             } else {
                 self.push(&second)?;
             }
         }
+        self.settle_top(titles.first(), &first)
+    }
 
+    /// Skips or takes the first row, and accounts for the title above it.
+    fn settle_top(mut self, title: Option<&Row>, first: &Row) -> Result<Tuples> {
+        let Collector { path, schema: Schema { name, header, .. }, .. } = self.collector;
+        let (verdict, is_in_doubt) = (self.judge(first), self.is_header_in_doubt());
         let (mut notes, mut doubted) = (Vec::new(), None);
-        if let Some(first) = &first {
-            let verdict = match schema.header {
-                Some(true) => Verdict::Header,
-                Some(false) => Verdict::Fact,
-                None => header::judge(first, &self.collector.columns()),
-            };
-            match verdict {
-                Verdict::Header if schema.header.is_some() => {}
-                Verdict::Header if is_in_doubt => notes.push(header::skipped(path, first, schema.name)),
-                Verdict::LikelyHeader if is_in_doubt => return Err(header::ambiguous(path, first, schema.name)),
-                Verdict::Fact => self.push(first)?,
-                _ => {
-                    self.push(first)?;
-                    doubted = Some((first.line, header::values(first)));
-                }
-            }
-            if let Some(title) = titles.first() {
-                // Above a table of names without a header, it may as well be a fact that lacks a field.
-                if verdict != Verdict::Header && !self.starts_with_integers() {
-                    return Err(self.misfit(title, Some(first.line - 1)));
-                }
-                notes.insert(0, header::title(path, title, schema.name, first.line - 1));
+        match (header, verdict) {
+            (Some(true), _) => {}
+            (Some(false), _) | (None, Verdict::Fact) => self.push(first)?,
+            (None, Verdict::Header) if is_in_doubt => notes.push(header::skipped(path, first, name)),
+            (None, Verdict::LikelyHeader) if is_in_doubt => return Err(header::ambiguous(path, first, name)),
+            (None, _) => {
+                self.push(first)?;
+                doubted = Some((first.line, header::values(first)));
             }
         }
-        self.finish(notes).map(|tuples| Tuples { doubted, ..tuples })
+        if let Some(title) = title {
+            // Otherwise it may as well be a fact that lacks a field, or itself the header that the user means.
+            let is_sure = match header {
+                Some(true) => verdict != Verdict::Fact,
+                _ => verdict == Verdict::Header || self.starts_with_integers(),
+            };
+            if !is_sure {
+                return Err(self.misfit(title, Some(first.line - 1)));
+            }
+            notes.insert(0, header::title(path, title, name, first.line - 1));
+        }
+        self.finish(notes, doubted)
     }
 
     /// The rows that are too wide or too narrow to be facts, and the first that is not.
@@ -112,7 +114,7 @@ impl Table<'_> {
         Err(self.misfit(title, above_table.then(|| row.line - 1)))
     }
 
-    fn finish(self, mut notes: Vec<Note>) -> Result<Tuples> {
+    fn finish(self, mut notes: Vec<Note>, doubted: Option<(u64, Vec<Value>)>) -> Result<Tuples> {
         let Collector { path, schema, .. } = self.collector;
         let tuples = self.collector.finish();
         if let Some(line) = self.rows.row_like_comment.filter(|_| tuples.columns.first().is_some_and(Column::has_names))
@@ -135,7 +137,7 @@ impl Table<'_> {
                 format!("{name:?} in column {column} is read as a name, not as an integer{advice}"),
             ))
         }));
-        Ok(Tuples { notes, ..tuples })
+        Ok(Tuples { notes, doubted, ..tuples })
     }
 
     #[inline]
@@ -188,8 +190,16 @@ impl Table<'_> {
         row.width() == self.width || self.width == 0 && row.fields().eq([EMPTY_TUPLE.as_bytes()])
     }
 
+    fn judge(&self, row: &Row) -> Verdict {
+        header::judge(row, &self.collector.columns())
+    }
+
+    fn is_header_in_doubt(&self) -> bool {
+        self.collector.schema.header.is_none() && !self.is_strict()
+    }
+
     fn is_strict(&self) -> bool {
-        matches!(self.syntax, Syntax::Strict { .. })
+        matches!(self.syntax, Syntax::Strict(_))
     }
 
     fn starts_with_integers(&self) -> bool {

@@ -41,7 +41,7 @@ fn a_graph_keeps_its_size_and_counts_from_zero() {
 
 #[test]
 fn the_banner_is_never_taken_for_a_comment() {
-    let text = "%%MatrixMarket matrix coordinate integer general\n9 9 1\n1 2 4\n";
+    let text = "\n%%MatrixMarket matrix coordinate integer general\n9 9 1\n1 2 4\n";
     let folder = Folder::new().with("p.tl", "@semiring min-plus. Y(x, y) <- M(x, y).").with("m.txt", text);
     assert_eq!(folder.tl("run p.tl -i M=m.txt").quiet(), "# Y\n0\t1\t4\n");
 }

@@ -53,6 +53,13 @@ fn in_a_facts_file_only_tabs_are_special() {
 }
 
 #[test]
+fn a_facts_file_has_no_header_unasked_and_may_have_empty_fields() {
+    let ran = copy("e.facts", "from\tto\n1\t\n", "");
+    assert_eq!(ran.stdout, "# Copy\n1\t\"\"\nfrom\tto\n");
+    assert!(ran.stderr.contains("`from, to` is read as a fact"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_header_is_never_silently_a_fact() {
     let above_numbers = copy("e.csv", "left,right\n1,2\n", "");
     assert_eq!(above_numbers.stdout, "# Copy\n1\t2\n");
@@ -79,7 +86,9 @@ fn a_title_is_skipped_where_it_cannot_be_a_fact() {
     let names = "Family\n\nAda,Byron\nByron,Clara\n";
     assert_snapshot!(copy("e.csv", names, "").refused(), @"error: e.csv:1: the row has 1 column, but 'Edge' has 2; if it is a title, `--skip-lines Edge=2` passes over it");
     assert_eq!(copy("e.csv", names, "--skip-lines Edge=2 --count").quiet(), "Copy\t2\n");
-    assert_eq!(copy("e.csv", names, "--header Edge").stdout, "# Copy\nByron\tClara\n");
+    // The short row may be the header that is meant, so no fact is skipped in its place.
+    assert!(copy("e.csv", names, "--header Edge").refused().contains("`--skip-lines Edge=2`"));
+    assert_eq!(copy("e.csv", "Family\nparent,child\nAda,Byron\n", "--header Edge").stdout, "# Copy\nAda\tByron\n");
     assert_snapshot!(copy("e.csv", "30\n1,2\n2,30\n", "").refused(), @"error: e.csv:1: the row has 1 column, but 'Edge' has 2; if it is a title, `--skip-lines Edge=1` passes over it");
 }
 
