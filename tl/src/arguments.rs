@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tl_dialect::TensorType;
-use tl_frontend::{Argument, Bound, Data};
+use tl_frontend::souffle::Directives;
+use tl_frontend::{Argument, Bound, Data, Input};
 
 use crate::artifact::Listed;
 use crate::data::Schema;
+use crate::data::souffle::Sources;
 use crate::inputs::Opened;
 use crate::memory::{self, Budget};
 use crate::{Array, Error, Inputs, Note, Result, sparse};
@@ -51,6 +53,17 @@ impl Arguments {
         let omitted =
             schemas.iter().map(|schema| schema.name.into()).filter(|name| !files.contains_key(name)).collect();
         Ok(Self { inputs: inputs.clone(), budget, files, omitted, sought, wanted: Vec::new() })
+    }
+
+    /// Reads the inputs that the outputs of a Souffle program depend on.
+    pub(crate) fn open_souffle(wanted: &[Input], directives: &Directives, inputs: &Inputs) -> Result<Self> {
+        inputs.check(&wanted.iter().map(|input| input.name.as_str()).collect_vec())?;
+        let (budget, sources) = (Budget::new(inputs.memory_limit), Sources::new(directives, inputs)?);
+        let read = |Input { name, rank, element, .. }: &Input| {
+            Ok((name.clone(), Opened::Tuples(sources.read(Schema::new(name, *rank, *element), &budget)?)))
+        };
+        let files = wanted.iter().filter(|input| input.required).map(read).collect::<Result<_>>()?;
+        Ok(Self { inputs: inputs.clone(), budget, files, omitted: Vec::new(), sought: sources.files(), wanted: Vec::new() })
     }
 
     pub(crate) fn describe(&self) -> HashMap<String, Data> {

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use melior::Context;
 use melior::ir::Module;
 use tl_dialect::{Mesh, NamedSplits, Op, Signature, Split};
+use tl_frontend::souffle::Directives;
 use tl_frontend::{Bound, Options, Source};
 
 use crate::arguments::Wanted;
@@ -28,6 +29,8 @@ pub struct Program<'c> {
     pub(crate) context: &'c Context,
     pub(crate) path: PathBuf,
     form: Form<'c>,
+    /// What a Souffle program says of its files.
+    directives: Option<Directives>,
     sharding: Option<(Mesh, NamedSplits)>,
 }
 
@@ -61,7 +64,7 @@ impl Job<'_> {
 
 impl<'c> Program<'c> {
     /// Reads an artifact if the file is one or is named `.tla`, MLIR if it is bytecode or is named `.mlir`,
-    /// and else Tensor Logic text.
+    /// Souffle's language if it is named `.dl`, and else Tensor Logic text.
     pub fn read(context: &'c Context, path: &Path, options: &Options) -> Result<Self> {
         let mut bytes = Vec::new();
         File::open(path).and_then(|file| file.take(LONGEST + 1).read_to_end(&mut bytes)).in_file(path)?;
@@ -69,6 +72,7 @@ impl<'c> Program<'c> {
             return Err(Error::in_file(path, "a program's file may have at most 1 GiB"));
         }
         let name = path.to_string_lossy();
+        let mut directives = None;
         let form = if Artifact::is_recognized(&bytes) || data::extension(path).0 == "tla" {
             let artifact = Artifact::from_bytes(bytes).map_err(|error| Error::in_file(path, error.to_string()))?;
             if *options != Options::default() {
@@ -90,9 +94,16 @@ impl<'c> Program<'c> {
                 let lines = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
                 Error::at_line(path, lines as u64, data::NOT_UTF8)
             })?;
-            Form::Text(tl_frontend::Program::parse(Source::new(name, text), options)?)
+            let source = Source::new(name, text);
+            Form::Text(if data::extension(path).0 == "dl" {
+                let (program, files) = tl_frontend::Program::parse_souffle(source, options)?;
+                directives = Some(files);
+                program
+            } else {
+                tl_frontend::Program::parse(source, options)?
+            })
         };
-        Ok(Self { context, path: path.into(), form, sharding: None })
+        Ok(Self { context, path: path.into(), form, directives, sharding: None })
     }
 
     /// Spreads the program over a mesh of devices, each axis of which splits the index of its name.
@@ -128,7 +139,10 @@ impl<'c> Program<'c> {
             Form::Text(program) => {
                 let schemas =
                     program.inputs().iter().map(|input| inputs.schema(&input.name, input.rank, input.element));
-                let mut arguments = Arguments::open(&schemas.collect_vec(), inputs)?;
+                let mut arguments = match &self.directives {
+                    Some(directives) => Arguments::open_souffle(program.inputs(), directives, inputs)?,
+                    None => Arguments::open(&schemas.collect_vec(), inputs)?,
+                };
                 let mut data = arguments.describe();
                 capacities.map_or(Ok(()), |capacities| capacities.apply(program.inputs(), &mut data))?;
                 let mut bound = program.bind(data).map_err(|error| match error.missing_input() {
@@ -168,6 +182,8 @@ impl<'c> Program<'c> {
             tl_dialect::verify(self.context, &module)?;
         }
         let results = Results::new(legends, arguments.paths().chain([&*self.path]), arguments.sought());
-        Ok(Job { module, notes: arguments.notes(), arguments, results, bound: text })
+        let notes = self.directives.iter().flat_map(|directives| data::souffle::notes(&self.path, directives));
+        let notes = notes.chain(arguments.notes()).collect();
+        Ok(Job { module, notes, arguments, results: results.directed(self.directives), bound: text })
     }
 }

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tl_dialect::{Element, TensorType};
+use tl_frontend::souffle::Directives;
 
 use crate::data::npy;
+use crate::data::souffle::Sinks;
 use crate::data::table::{self, Audience, Legend};
 use crate::error::{FileContext, printable};
 use crate::progress::Metered;
@@ -33,13 +35,35 @@ pub struct Results {
     read: HashSet<PathBuf>,
     /// Where the same command would look for inputs.
     sought: HashSet<PathBuf>,
+    /// The outputs of a Souffle program, which says itself how they are written.
+    sinks: Option<Sinks>,
     progress: Progress,
 }
 
 impl Results {
     pub(crate) fn new<'a>(legends: Vec<Legend>, read: impl Iterator<Item = &'a Path>, sought: &[PathBuf]) -> Self {
         let read = read.filter_map(|path| path.canonicalize().ok()).collect();
-        Self { legends, read, sought: sought.iter().map(|path| entry(path)).collect(), progress: Progress::default() }
+        Self {
+            legends,
+            read,
+            sought: sought.iter().map(|path| entry(path)).collect(),
+            progress: Progress::default(),
+            sinks: None,
+        }
+    }
+
+    pub(crate) fn directed(self, directives: Option<Directives>) -> Self {
+        Self { sinks: directives.and_then(|directives| Sinks::new(directives, &self.legends)), ..self }
+    }
+
+    /// The folder in which to save the results: the one that is asked for, else one that the program names.
+    /// For a Souffle program, `-` has them printed instead.
+    pub fn choose_folder(&mut self, asked: Option<&Path>) -> Option<PathBuf> {
+        let asked = asked.map(PathBuf::from);
+        match &mut self.sinks {
+            Some(sinks) => sinks.choose_folder(asked),
+            None => asked,
+        }
     }
 
     /// Tells `progress` how far the saving of each result has come.
@@ -62,7 +86,7 @@ impl Results {
 
     /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
     pub fn print(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
-        let audience = if for_terminal { Audience::Terminal } else { Audience::Program };
+        let audience = Audience::new(for_terminal);
         let print = |(at, result @ Paired { legend, array, .. }): (usize, Paired)| {
             writeln!(out, "{}# {}", if at == 0 { "" } else { "\n" }, printable(&legend.name))?;
             if *array.ty() == TensorType::scalar(Element::Bool) {
@@ -70,7 +94,16 @@ impl Results {
             }
             result.write(audience, out)
         };
-        self.paired(arrays).enumerate().try_for_each(print).map_err(Error::Print)
+        let is_table = |&(place, _): &(usize, Paired)| self.sinks.as_ref().is_none_or(|sinks| sinks.has_file(place));
+        let tables = self.paired(arrays).enumerate().filter(is_table).map(|(_, table)| table);
+        tables.enumerate().try_for_each(print).map_err(Error::Print)?;
+        self.print_unsaved(arrays, for_terminal, out)
+    }
+
+    /// Prints what [`save`](Self::save) leaves out: the sizes and relations that a Souffle program prints.
+    pub fn print_unsaved(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
+        let print = |sinks: &Sinks| sinks.print(&self.legends, arrays, Audience::new(for_terminal), out);
+        self.sinks.iter().try_for_each(print).map_err(Error::Print)
     }
 
     /// Prints `NAME<TAB>rows` for each result.
@@ -100,6 +133,18 @@ impl Results {
         if folder.exists() && !folder.is_dir() {
             return Err(Error::in_file(folder, "this is not a folder"));
         }
+        let admit = |path: PathBuf| match path.is_dir() {
+            true => Err(Error::in_file(&path, "this is a folder")),
+            false => self.check_writable(&path).map(|()| path),
+        };
+        if let Some(sinks) = &self.sinks {
+            let refusal = "a Souffle program writes text, as its '.output' says, and no .npy files";
+            return if format == Format::Tsv {
+                sinks.files(folder).map(admit).collect()
+            } else {
+                Err(Error::Mismatch(refusal.into()))
+            };
+        }
         if let Some(name) = self.legends.iter().map(|legend| &legend.name).duplicates().next() {
             return Err(Error::Mismatch(format!("two results are named '{name}', and would share a file")));
         }
@@ -118,11 +163,7 @@ impl Results {
                      use `--format tsv`, or make them positions with `--size INDEX=N`"
                 )));
             }
-            let path = folder.join(format!("{name}.{}", if format == Format::Npy { "npy" } else { "tsv" }));
-            if path.is_dir() {
-                return Err(Error::in_file(&path, "this is a folder"));
-            }
-            self.check_writable(&path).map(|()| path)
+            admit(folder.join(format!("{name}.{}", if format == Format::Npy { "npy" } else { "tsv" })))
         };
         self.legends.iter().map(file).collect()
     }
@@ -131,6 +172,9 @@ impl Results {
     pub fn save(&self, arrays: &[Array], folder: &Path, format: Format) -> Result<()> {
         let files = self.files(folder, format)?;
         std::fs::create_dir_all(folder).in_file(folder)?;
+        if let Some(sinks) = &self.sinks {
+            return Staged::publish_all(sinks.stage(&self.legends, arrays, folder, &self.progress)?);
+        }
         let staged = files.iter().zip(self.paired(arrays)).map(|(file, result @ Paired { legend, array, .. })| {
             Staged::write(file, |out| {
                 let mut out = BufWriter::with_capacity(1 << 18, Metered::new(out, &self.progress, &legend.name));

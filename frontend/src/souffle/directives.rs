@@ -85,8 +85,10 @@ pub struct Transfer {
     pub columns: Vec<(Primitive, usize)>,
     /// What separates fields. It is not empty.
     pub delimiter: String,
-    /// The first line, if that is a header.
-    pub header: Option<String>,
+    /// The line that names the columns.
+    pub header: String,
+    /// Whether the rows come after such a line.
+    pub has_header: bool,
     /// Whether fields are in quotes.
     pub rfc4180: bool,
     /// Whether it is written with gzip.
@@ -202,7 +204,8 @@ impl Directives {
             file,
             columns: primitives.collect::<Result<Vec<_>>>()?.into_iter().zip(fields).collect(),
             delimiter: delimiter.into(),
-            header: has_header.then(|| text("attributeNames").map_or_else(names, String::from)),
+            header: text("attributeNames").map_or_else(names, String::from),
+            has_header,
             rfc4180,
             compress,
         })

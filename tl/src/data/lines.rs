@@ -5,13 +5,15 @@ use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use crate::error::FileContext;
 use crate::{Error, Result};
 
 /// The most bytes in a row. It keeps a stray quote from taking a whole file into memory.
 pub(super) const LONGEST_ROW: usize = 1 << 20;
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 const BUFFER: usize = 1 << 16;
 
@@ -27,8 +29,9 @@ pub(super) struct Lines<'p> {
 
 impl<'p> Lines<'p> {
     pub fn open(path: &'p Path) -> Result<Self> {
-        let file = File::open(path).in_file(path)?;
-        let (_, compressed) = super::extension(path);
+        let mut file = BufReader::new(File::open(path).in_file(path)?);
+        // Souffle reads gzip under any name, and no text starts as gzip does.
+        let compressed = super::extension(path).1 || file.fill_buf().in_file(path)?.starts_with(GZIP_MAGIC);
         let bytes: Box<dyn Read> = if compressed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
         Ok(Self::of(path, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
     }

@@ -15,6 +15,7 @@ mod rows;
 mod schema;
 pub(crate) mod scipy;
 mod separator;
+pub(crate) mod souffle;
 pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tuples;

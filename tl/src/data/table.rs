@@ -61,10 +61,28 @@ pub(crate) enum Audience {
     Terminal,
 }
 
+impl Audience {
+    pub fn new(is_terminal: bool) -> Self {
+        if is_terminal { Self::Terminal } else { Self::Program }
+    }
+}
+
 /// Writes a row for each cell that is not absent, in ascending order.
 pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mut impl Write) -> io::Result<()> {
-    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, audience)).collect();
-    let labels = legend.labels.as_ref().map(|domain| Labels::new(domain, audience));
+    let spell = |name| if audience == Audience::Terminal { printable(&quoted(name)) } else { quoted(name) };
+    write_spelled(legend, array, "\t", &spell, out)
+}
+
+/// The same, with any separator and any spelling of names.
+pub(crate) fn write_spelled(
+    legend: &Legend,
+    array: &Array,
+    separator: &str,
+    spell: &dyn Fn(String) -> String,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, spell)).collect();
+    let labels = legend.labels.as_ref().map(|domain| Labels::new(domain, spell));
     let element = array.ty().element;
     let leading = array.ty().shape.split_last().map_or(&[][..], |(_, leading)| leading);
     let (mut place, mut start) = (vec![0; leading.len()], Vec::new());
@@ -73,7 +91,7 @@ pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mu
         start.clear();
         for (axis, &position) in axes.iter().zip(&place) {
             axis.write(position, &mut start)?;
-            start.push(b'\t');
+            start.extend(separator.bytes());
         }
         array.visit_present(row, legend.absent, |column, cell| {
             out.write_all(&start)?;
@@ -83,7 +101,7 @@ pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mu
                 None => {}
             }
             if element != Element::Bool {
-                out.write_all(if axes.is_empty() { b"" } else { b"\t" })?;
+                out.write_all(if axes.is_empty() { b"" } else { separator.as_bytes() })?;
                 match (&labels, cell) {
                     (Some(labels), Scalar::Int(position)) => labels.write(position as usize, out)?,
                     _ => write!(out, "{}", Spelled(cell, element))?,
@@ -138,14 +156,13 @@ enum Labels {
 }
 
 impl Labels {
-    fn new(domain: &Domain, audience: Audience) -> Self {
+    fn new(domain: &Domain, spell: &dyn Fn(String) -> String) -> Self {
         if domain.is_positional() {
             return Self::Positions;
         }
-        let field = |position| match (domain.value(position), audience) {
-            (Value::Number(number), _) => number.to_string(),
-            (Value::Name(name), Audience::Program) => quoted(name),
-            (Value::Name(name), Audience::Terminal) => printable(&quoted(name)),
+        let field = |position| match domain.value(position) {
+            Value::Number(number) => number.to_string(),
+            Value::Name(name) => spell(name),
         };
         Self::Fields((0..domain.len()).map(|position| field(position).into()).collect())
     }

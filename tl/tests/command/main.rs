@@ -15,6 +15,7 @@ mod plugins;
 mod run;
 mod sharding;
 mod signals;
+mod souffle;
 mod text;
 mod train;
 

@@ -1,5 +1,6 @@
 //! Runs each program in `examples/` on both engines, and checks it against an independent answer.
 
+mod graphalytics;
 mod networks;
 mod reasoning;
 
@@ -12,7 +13,8 @@ use ndarray::{Array, ArrayD, Dimension};
 struct Tables(BTreeMap<String, Vec<Vec<String>>>);
 
 fn run(example: &str, engine: &str, arguments: &[&str]) -> Tables {
-    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../examples/{example}.tl"));
+    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(example);
+    let program = if program.extension().is_some() { program } else { program.with_extension("tl") };
     let mut command = Command::new(env!("CARGO_BIN_EXE_tl"));
     let output = command.arg("run").arg(program).args(["--engine", engine]).args(arguments).output().unwrap();
     assert!(output.status.success(), "{example} on {engine}: {}", String::from_utf8_lossy(&output.stderr));

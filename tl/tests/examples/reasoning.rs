@@ -90,3 +90,10 @@ fn twin() {
     }
     check("twin", "Ancestor", &warm);
 }
+
+#[test]
+fn points_to() {
+    for tables in on_both_engines("points_to.dl", &[]) {
+        assert_eq!(tables.rows("PointsTo"), ["a b", "p a", "q b", "r a", "s b"]);
+    }
+}

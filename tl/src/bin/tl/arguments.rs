@@ -116,7 +116,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Common {
-    /// Tensor Logic text, MLIR as `.mlir` text or as bytecode, or an artifact
+    /// Tensor Logic text, a Souffle program named `.dl`, MLIR as `.mlir` text or as bytecode, or an artifact
     pub program: PathBuf,
     #[command(flatten, next_help_heading = "Inputs")]
     pub inputs: InputOptions,

@@ -18,7 +18,9 @@ pub fn run(arguments: &Run) -> Result<()> {
 
         let context = tl_dialect::context();
         let program = stats.compiling(|| common.read(&context))?;
-        let (code, arguments, results) = stats.preparing(|| bind(program, common))?;
+        let (code, arguments, mut results) = stats.preparing(|| bind(program, common))?;
+        let output_dir = results.choose_folder(output_dir.as_deref());
+        let output_dir = output_dir.as_deref();
         if let Some(folder) = output_dir {
             results.files(folder, *format)?;
         }
@@ -55,7 +57,7 @@ pub fn run(arguments: &Run) -> Result<()> {
         match (count, output_dir) {
             (true, _) => crate::print(|out| results.print_counts(&arrays, out)),
             (false, None) => crate::print(|out| results.print(&arrays, io::stdout().is_terminal(), out)),
-            (false, Some(_)) => Ok(()),
+            (false, Some(_)) => crate::print(|out| results.print_unsaved(&arrays, io::stdout().is_terminal(), out)),
         }
     })
 }

@@ -1,0 +1,133 @@
+//! Writes the relations of `.output` and `.printsize`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use tl_frontend::souffle::{Directives, Transfer};
+
+use crate::data::table::{self, Audience, Legend};
+use crate::error::{FileContext, printable};
+use crate::progress::Metered;
+use crate::staged::{Staged, folder_of};
+use crate::{Array, Progress, Result};
+
+/// Where the results of a Souffle program go. Each result is known by its place among the program's.
+pub(crate) struct Sinks {
+    outputs: Vec<(usize, Transfer)>,
+    sizes: Vec<usize>,
+    /// The folder that the program itself names.
+    folder: Option<PathBuf>,
+}
+
+impl Sinks {
+    /// `None` if the program writes nothing itself, as when queries take the place of its outputs.
+    pub fn new(Directives { outputs, sizes, output_folder, .. }: Directives, legends: &[Legend]) -> Option<Self> {
+        let place = |name: &str| legends.iter().position(|legend| legend.name == name);
+        let outputs: Vec<_> = outputs.into_iter().filter_map(|it| Some((place(&it.relation)?, it))).collect();
+        let sizes: Vec<_> = sizes.iter().filter_map(|name| place(name)).collect();
+        (outputs.len() + sizes.len() > 0).then_some(Self { outputs, sizes, folder: output_folder })
+    }
+
+    pub fn choose_folder(&mut self, asked: Option<PathBuf>) -> Option<PathBuf> {
+        let folder = asked.or_else(|| self.folder.clone())?;
+        if folder.as_os_str() != "-" {
+            return Some(folder);
+        }
+        for (_, transfer) in &mut self.outputs {
+            (transfer.file, transfer.has_header) = (None, true);
+        }
+        None
+    }
+
+    pub fn has_file(&self, result: usize) -> bool {
+        self.outputs.iter().any(|(place, transfer)| *place == result && transfer.file.is_some())
+    }
+
+    pub fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        self.outputs.iter().filter_map(move |(_, transfer)| Some(folder.join(transfer.file.as_ref()?)))
+    }
+
+    pub fn stage(
+        &self,
+        legends: &[Legend],
+        arrays: &[Array],
+        folder: &Path,
+        progress: &Progress,
+    ) -> Result<Vec<Staged>> {
+        let mut staged = Vec::new();
+        let saved = self.outputs.iter().filter(|(_, transfer)| transfer.file.is_some());
+        for ((place, transfer), file) in saved.zip(self.files(folder)) {
+            let (legend, array) = (&legends[*place], &arrays[*place]);
+            std::fs::create_dir_all(folder_of(&file)).in_file(folder_of(&file))?;
+            staged.push(Staged::write(&file, |out| {
+                let out = Metered::new(out, progress, &legend.name);
+                if !transfer.compress {
+                    return write_file(legend, array, transfer, out);
+                }
+                let mut packed = GzEncoder::new(out, Compression::default());
+                write_file(legend, array, transfer, &mut packed)?;
+                packed.try_finish()
+            })?);
+        }
+        Ok(staged)
+    }
+
+    /// Prints the relations with `IO=stdout`, and then the sizes.
+    pub fn print(
+        &self,
+        legends: &[Legend],
+        arrays: &[Array],
+        audience: Audience,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        for &(place, ref transfer) in self.outputs.iter().filter(|(_, transfer)| transfer.file.is_none()) {
+            writeln!(out, "---------------")?;
+            [&transfer.title]
+                .into_iter()
+                .chain(transfer.has_header.then_some(&transfer.header))
+                .try_for_each(|line| writeln!(out, "{}", shown(line, audience)))?;
+            writeln!(out, "===============")?;
+            write_rows(&legends[place], &arrays[place], transfer, audience, out)?;
+            writeln!(out, "===============")?;
+        }
+        let size =
+            |&place: &usize| writeln!(out, "{}\t{}", legends[place].name, arrays[place].count(legends[place].absent));
+        self.sizes.iter().try_for_each(size)
+    }
+}
+
+fn write_file(legend: &Legend, array: &Array, transfer: &Transfer, out: impl Write) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 18, out);
+    if transfer.has_header {
+        writeln!(out, "{}", transfer.header)?;
+    }
+    write_rows(legend, array, transfer, Audience::Program, &mut out)?;
+    out.flush()
+}
+
+fn write_rows(
+    legend: &Legend,
+    array: &Array,
+    transfer: &Transfer,
+    audience: Audience,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    // Souffle puts a backslash before a doubled quote, which RFC 4180 does not.
+    let field = |name: String| if transfer.rfc4180 { format!("\"{}\"", name.replace('"', r#"\"""#)) } else { name };
+    table::write_spelled(
+        legend,
+        array,
+        &shown(&transfer.delimiter, audience),
+        &|name| shown(&field(name), audience),
+        out,
+    )
+}
+
+fn shown(text: &str, audience: Audience) -> String {
+    match audience {
+        Audience::Program => text.into(),
+        Audience::Terminal => text.split('\t').map(printable).collect::<Vec<_>>().join("\t"),
+    }
+}
