@@ -134,6 +134,9 @@ impl<'c> Program<'c> {
     /// With capacities, the inputs are only samples of those that an artifact will be given.
     pub(crate) fn bind_with(self, inputs: &Inputs, capacities: Option<Capacities>) -> Result<Job<'c>> {
         let mut text = None;
+        if let (Some(directives), Some(_)) = (&self.directives, capacities) {
+            data::souffle::admit_artifact(&self.path, directives)?;
+        }
         let (module, arguments, legends) = match self.form {
             Form::Artifact(_) => return Err(Error::in_file(&self.path, COMPILED)),
             Form::Text(program) => {

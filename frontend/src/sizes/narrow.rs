@@ -4,14 +4,15 @@
 //! a body to its head, and only those that all the positive atoms of a variable have. So `Reach(s, y)` from ten sources
 //! in a graph of a million nodes needs ten rows, not a million.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 
 use super::{Domains, Slot};
 use crate::{
     Data, Domain, Value,
-    model::{Clause, Model, Op, Read, TensorId, Var},
+    model::{Clause, Model, Op, Read, Tensor, TensorId, Var},
     schedule::Schedule,
     syntax::{Form, Subscript},
 };
@@ -19,8 +20,11 @@ use crate::{
 /// Below this many cells, translating between domains costs more than it saves.
 const LARGE: f64 = (1 << 16) as f64;
 
-/// The factor by which a relation must shrink.
-const GAIN: f64 = 4.0;
+/// The part of a relation, or of a column of a list, to which it must shrink.
+const SMALL: f64 = 0.25;
+
+/// An axis that more than this part of the values reach keeps the shared domain.
+const MOST: f64 = 0.75;
 
 /// The values in the columns of the declared inputs.
 pub struct Given(Vec<(TensorId, Vec<Vec<Value>>)>);
@@ -43,20 +47,25 @@ struct Flow<'d> {
 
 pub fn narrow(domains: &mut Domains, model: &Model, schedule: &Schedule, given: Given) {
     let needed = || model.ids().filter(|&id| model[id].declared && schedule.needed[id.0]);
-    // A list of pairs takes no more room in a larger domain, and the passes join it best as it is.
-    let is_held_densely = |id: TensorId| model[id].definition.is_some() || model[id].rank > 2;
-    let large: Vec<_> = needed().filter(|&id| is_held_densely(id) && cells(domains.axes(id)) >= LARGE).collect();
+    let large = needed().filter(|&id| is_held_densely(&model[id]) && cells(domains.axes(id)) >= LARGE).collect_vec();
     // The positions of an array are its values, so it fixes the domains that it touches.
     if large.is_empty() || needed().any(|id| domains.axes(id).iter().any(Domain::is_positional)) {
         return;
     }
-    let flow = Flow::new(domains, model, schedule, given);
-    let narrowed: Vec<_> = large.into_iter().map(|id| (id, flow.axes(id))).collect();
-    for (id, axes) in narrowed {
-        if cells(&axes) * GAIN <= cells(domains.axes(id)) {
-            domains.domains[domains.slots.axes(id)].clone_from_slice(&axes);
+    let flow = Flow::new(domains, model, schedule, &given);
+    let mut narrowed = HashMap::new();
+    for id in large {
+        let axes = domains.slots.axes(id).filter(|&axis| flow.share(axis) <= MOST).collect_vec();
+        if axes.iter().map(|&axis| flow.share(axis)).product::<f64>() <= SMALL {
+            narrowed.extend(axes.into_iter().map(|axis| (axis, flow.domain(axis))));
         }
     }
+    // Compiled code may be run on other facts, so an input's domains must admit none that the flow did not foresee.
+    let classes: HashSet<_> = narrowed.keys().map(|&axis| domains.classes[axis]).collect();
+    let inputs = given.0.iter().flat_map(|(id, _)| domains.slots.axes(*id));
+    let inputs = inputs.filter(|&axis| classes.contains(&domains.classes[axis]) && flow.share(axis) < 1.0);
+    narrowed.extend(inputs.map(|axis| (axis, flow.domain(axis))));
+    narrowed.into_iter().for_each(|(axis, domain)| domains.domains[axis] = domain);
     for id in needed() {
         for clause in model[id].clauses() {
             domains.narrow_variables(id, &clause.head, |_| true);
@@ -74,6 +83,11 @@ pub fn narrow(domains: &mut Domains, model: &Model, schedule: &Schedule, given: 
     for goal in &model.goals {
         domains.narrow_variables(goal.tensor, goal.subscripts.as_deref().unwrap_or_default(), |_| true);
     }
+}
+
+/// A list of pairs takes no more room in a larger domain, and the passes join it best as it is.
+fn is_held_densely(tensor: &Tensor) -> bool {
+    tensor.definition.is_some() || tensor.rank > 2
 }
 
 fn cells(axes: &[Domain]) -> f64 {
@@ -95,13 +109,16 @@ impl Domains {
 }
 
 impl<'d> Flow<'d> {
-    fn new(domains: &'d Domains, model: &Model, schedule: &Schedule, Given(inputs): Given) -> Self {
+    fn new(domains: &'d Domains, model: &Model, schedule: &Schedule, Given(inputs): &Given) -> Self {
         let axes = model.ids().flat_map(|id| domains.slots.axes(id));
         let reached = axes.map(|axis| (axis, FixedBitSet::with_capacity(domains.domains[axis].len()))).collect();
         let mut flow = Self { domains, reached };
-        for (id, columns) in &inputs {
+        for (id, columns) in inputs {
             for (axis, values) in domains.slots.axes(*id).zip(columns) {
                 values.iter().for_each(|value| flow.add(axis, value));
+                if flow.share(axis) > if is_held_densely(&model[*id]) { MOST } else { SMALL } {
+                    flow.reached.entry(axis).or_default().insert_range(..);
+                }
             }
         }
         for component in schedule.components.iter().filter(|component| schedule.needed[component[0].0]) {
@@ -146,12 +163,14 @@ impl<'d> Flow<'d> {
         }
     }
 
-    /// An axis that most values reach keeps the shared domain.
-    fn axes(&self, id: TensorId) -> Vec<Domain> {
-        let narrowed = |axis: Slot| match (&self.domains.domains[axis], &self.reached[&axis]) {
-            (shared, reached) if 4 * reached.count_ones(..) > 3 * shared.len() => shared.clone(),
-            (shared, reached) => Domain::of_values(reached.ones().map(|position| shared.value(position)).collect()),
-        };
-        self.domains.slots.axes(id).map(narrowed).collect()
+    /// The part of its shared domain that reaches an axis.
+    fn share(&self, axis: Slot) -> f64 {
+        self.reached[&axis].count_ones(..) as f64 / self.reached[&axis].len().max(1) as f64
+    }
+
+    fn domain(&self, axis: Slot) -> Domain {
+        Domain::of_values(
+            self.reached[&axis].ones().map(|position| self.domains.domains[axis].value(position)).collect(),
+        )
     }
 }

@@ -152,4 +152,6 @@ fn mistakes_about_files_are_refused_before_the_run() {
     assert_snapshot!(folder.tl("run p.dl -F in -D in").refused(), @"error: in/r.facts: this run reads the file, so it will not write it");
     assert_snapshot!(folder.tl("run p.dl -F in --header r").refused(), @"error: a Souffle program says how 'r' is read, in the options of its '.input'");
     assert_snapshot!(folder.tl("run p.dl -F in -D out --format npy").refused(), @"error: a Souffle program writes text, as its '.output' says, and no .npy files");
+    let folder = copy("headers=true", "", "");
+    assert_snapshot!(folder.tl("compile p.dl -F in --emit artifact -o p.tla").refused(), @"error: p.dl: an artifact cannot keep the options of '.input r'");
 }

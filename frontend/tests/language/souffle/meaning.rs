@@ -1,6 +1,12 @@
 //! What programs derive.
 
+use tl_frontend::Domain;
+
 use crate::harness::souffle;
+
+fn sizes(domains: &[Domain]) -> Vec<usize> {
+    domains.iter().map(Domain::len).collect()
+}
 
 /// `e` is the chain 1, 2, 3, `n` holds 1 to 4, and `r` is the output.
 #[track_caller]
@@ -111,17 +117,19 @@ fn columns_of_one_type_have_domains_of_their_own() {
         .decl both(a: symbol, b: symbol) .output both  both(a, b) :- likes(a, x), likes(b, x).
         .decl link(a: symbol) link(x) :- likes(x, x), unused(x)."#;
     let bound = souffle(text).rows("likes", "ann tea; bob tea; bob jam; bob ham").bind().unwrap();
-    let sizes = |domains: &[tl_frontend::Domain]| Vec::from_iter(domains.iter().map(|domain| domain.len()));
     assert_eq!((sizes(&bound.arguments()[0].domains), sizes(&bound.results()[0].domains)), (vec![2, 3], vec![2, 2]));
 }
 
 #[test]
 fn a_large_relation_has_only_the_values_that_can_reach_it() {
-    let text = ".decl edge(a: number, b: number) .input edge  .decl source(a: number) source(296). source(298).
+    let text = ".decl edge(a: number, b: number) .input edge  .decl source(a: number) .input source
         .decl reach(a: number, b: number) .output reach  reach(s, s) :- source(s).  reach(s, y) :- reach(s, x), edge(x, y).
         .decl far(a: number) .output far  far(x) :- edge(x, _), x > 294, !reach(x, 300), !reach(_, x).";
     let chain: String = (0..300).map(|node| format!("{node} {};", node + 1)).collect();
-    let case = souffle(text).rows("edge", &chain);
-    assert_eq!(Vec::from_iter(case.bind().unwrap().results()[0].domains.iter().map(|it| it.len())), [2, 301]);
+    let case = souffle(text).rows("edge", &chain).rows("source", "296; 298");
+    let bound = case.bind().unwrap();
+    let sizes =
+        [&bound.results()[0].domains, &bound.arguments()[0].domains, &bound.arguments()[1].domains].map(|it| sizes(it));
+    assert_eq!(sizes, [vec![2, 301], vec![301, 301], vec![2]]);
     case.gives("reach = {296 296, 296 297, 296 298, 296 299, 296 300, 298 298, 298 299, 298 300}; far = {295}");
 }

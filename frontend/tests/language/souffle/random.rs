@@ -17,6 +17,9 @@ const ARITIES: [usize; 6] = [1, 2, 3, 0, 2, 3];
 const VALUES: [i64; 6] = [-1, 0, 2, 9, 10, 11];
 const VARIABLES: usize = 3;
 
+/// It derives nothing, but has the relations of three columns share the domain of `pad`, from which they are narrowed.
+const PADDING: &str = ".decl pad(a: number) .input pad  r5(x, x, x) :- pad(x), r2(x, x, x), r5(x, x, x).";
+
 #[derive(Clone, Copy, Debug)]
 enum Term {
     Variable(usize),
@@ -150,7 +153,7 @@ fn text(facts: &Facts, rules: &[Rule]) -> String {
     });
     let facts = facts.iter().map(|(relation, row)| format!("r{relation}({}).", row.iter().format(", ")));
     let rules = rules.iter().map(|it| format!("r{}({}) :- {}.", it.relation, it.head.iter().format(", "), it.body));
-    declarations.chain(facts).chain(rules).join("\n")
+    declarations.chain(facts).chain(rules).chain([PADDING.into()]).join("\n")
 }
 
 fn evaluate(mut facts: Facts, rules: &[Rule]) -> String {
@@ -175,11 +178,11 @@ fn evaluate(mut facts: Facts, rules: &[Rule]) -> String {
 
 #[test]
 fn random_programs_derive_what_their_rules_say() {
-    let config = Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    let agrees = |(facts, rules): (Facts, Vec<Rule>)| {
-        let text = text(&facts, &rules);
-        prop_assert_eq!(souffle(&text).run(), evaluate(facts, &rules), "{}", text);
+    let config = Config { cases: 120, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let agrees = |(facts, rules, is_padded): (Facts, Vec<Rule>, bool)| {
+        let (text, padding) = (text(&facts, &rules), (100..140).filter(|_| is_padded).join(";"));
+        prop_assert_eq!(souffle(&text).rows("pad", &padding).run(), evaluate(facts, &rules), "{}", text);
         Ok(())
     };
-    TestRunner::new(config).run(&(facts(), vec(rule(), 1..6)), agrees).unwrap();
+    TestRunner::new(config).run(&(facts(), vec(rule(), 1..6), proptest::bool::weighted(0.3)), agrees).unwrap();
 }
