@@ -63,7 +63,14 @@ impl Arguments {
             Ok((name.clone(), Opened::Tuples(sources.read(Schema::new(name, *rank, *element), &budget)?)))
         };
         let files = wanted.iter().filter(|input| input.required).map(read).collect::<Result<_>>()?;
-        Ok(Self { inputs: inputs.clone(), budget, files, omitted: Vec::new(), sought: sources.files(), wanted: Vec::new() })
+        Ok(Self {
+            inputs: inputs.clone(),
+            budget,
+            files,
+            omitted: Vec::new(),
+            sought: sources.files(),
+            wanted: Vec::new(),
+        })
     }
 
     pub(crate) fn describe(&self) -> HashMap<String, Data> {

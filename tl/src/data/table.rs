@@ -65,12 +65,15 @@ impl Audience {
     pub fn new(is_terminal: bool) -> Self {
         if is_terminal { Self::Terminal } else { Self::Program }
     }
+
+    fn spell(self, name: String) -> String {
+        if self == Self::Terminal { printable(&quoted(name)) } else { quoted(name) }
+    }
 }
 
 /// Writes a row for each cell that is not absent, in ascending order.
 pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mut impl Write) -> io::Result<()> {
-    let spell = |name| if audience == Audience::Terminal { printable(&quoted(name)) } else { quoted(name) };
-    write_spelled(legend, array, "\t", &spell, out)
+    write_spelled(legend, array, "\t", &|name| audience.spell(name), out)
 }
 
 /// The same, with any separator and any spelling of names.
@@ -120,7 +123,7 @@ pub(crate) fn write_listed(
     audience: Audience,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, audience)).collect();
+    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, &|name| audience.spell(name))).collect();
     let (element, values) = (values.ty().element, values.bytes_if(false));
     let mut rows: Vec<_> = listed_rows(legend, coordinates).collect();
     rows.sort_unstable();
