@@ -13,10 +13,11 @@ from jaxlib.mlir._mlir_libs import _jax_mlir_ext
 from jaxlib.mlir.dialects import sdy, stablehlo
 
 EXAMPLES = sorted(str(file.relative_to(ROOT)) for file in (ROOT / "examples").rglob("*.tl"))
-SHARDED = [
+WITH_FLAGS = [
     "examples/ancestors.tl --shard x=4",
     "examples/shortest_paths.tl --shard x=2,z=3",
     "examples/learning/spirals.tl --shard n=4",
+    "examples/learning/roads.tl --grad Loss --wrt LogTime",
 ]
 # Between them, these have every op that the passes emit.
 EXECUTED = sorted(
@@ -75,7 +76,7 @@ def judge(context: ir.Context, arguments: list[str | Path], folder: Path, versio
     assert set(versioned[0]) == set(versioned[1])
 
 
-@pytest.mark.parametrize("case", EXAMPLES + SHARDED + EXECUTED)
+@pytest.mark.parametrize("case", EXAMPLES + WITH_FLAGS + EXECUTED)
 def test_jaxlib_reads_what_it_would_have_written(case: str, context: ir.Context, tmp_path: Path) -> None:
     judge(context, arguments_for(case, tmp_path), tmp_path)
 
@@ -85,7 +86,7 @@ def test_each_version_has_its_own_ops(version: str, context: ir.Context, tmp_pat
     judge(context, [ROOT / "integration-tests/versioned_ops.mlir"], tmp_path, version)
 
 
-@pytest.mark.parametrize("case", EXAMPLES + SHARDED + [name for name in EXECUTED if "gradient" in name][:2])
+@pytest.mark.parametrize("case", EXAMPLES + WITH_FLAGS + [name for name in EXECUTED if "gradient" in name][:2])
 def test_the_plugin_gives_the_same_from_an_artifact(case: str, tmp_path: Path) -> None:
     def tl(*arguments: str | Path) -> str:
         return run(BUILD / "tl", *arguments).stdout
