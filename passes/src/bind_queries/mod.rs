@@ -20,7 +20,8 @@ const MAX_COPIES: usize = 4;
 fn run<'c>(module: Op<'c>, settings: &Settings) -> Outcome<'c> {
     // An op is taken after all its users, so a selection reaches the inputs in one walk.
     let mut pending = module.descendants();
-    pending.retain(|op| OpKind::of(*op).is_some() && op.parent().and_then(OpKind::of).is_none());
+    let runs_once = |op: &Op| matches!(op.parent().and_then(OpKind::of), None | Some(OpKind::Gradient(_)));
+    pending.retain(|op| OpKind::of(*op).is_some() && runs_once(op));
     while let Some(op) = pending.pop() {
         match FixpointOp::of(op) {
             Some(fixpoint) if probe::is_queried(fixpoint) => match recursive::Binding::of(fixpoint) {

@@ -47,6 +47,16 @@ fn a_gradient_by_edges_fits_where_their_matrix_would_not() {
 }
 
 #[test]
+fn the_gradient_of_one_distance_needs_no_others() {
+    let program = format!("@size x = 1000000.\n{PATHS}");
+    let folder = Folder::new().with("p.tl", program).with("Road.tsv", "0\t999999\t2\n0\t7\t6\n999999\t7\t3\n");
+    assert_eq!(
+        folder.tl("run p.tl -F . --query D(0,7) --grad D(0,7) --wrt Road --memory-limit 512M").quiet(),
+        "# D\n5\n\n# grad_Road\n0\t7\t0\n0\t999999\t1\n999999\t7\t1\n"
+    );
+}
+
+#[test]
 fn an_adjoint_that_does_not_settle_fails_the_run() {
     let folder = Folder::new().with("p.tl", "Rate = 1.\n@initial X = 2.\nX = Rate X.\nLoss = X^2.");
     for engine in ENGINES {
