@@ -1,5 +1,6 @@
 //! Replaces each `tl.gradient` by its body and by the `tl` ops that compute its gradients in reverse.
 
+mod convolutions;
 mod derivatives;
 mod fixpoints;
 mod function;

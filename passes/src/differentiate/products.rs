@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use tl_dialect::*;
 
+use super::convolutions::Convolution;
 use super::groups::{Addition, Fold, Groups};
 use super::loops::in_slices;
 use super::math::{ADJOINT, Math};
@@ -17,6 +18,10 @@ impl<'c> Pullback<'_, 'c> {
         let (product, sum, joint) = (op.multiplication(), op.addition(), indices_of(&operands));
         match &operands[..] {
             _ if operands.iter().any(|operand| operand.value.ty().cells() == 0) => Ok(()),
+            _ if let Some(convolution) = Convolution::of(op).filter(|own| self.reaches_image(own)) => {
+                self.convolution(&convolution, Indexed::new(cotangent, kept));
+                Ok(())
+            }
             _ if [product, sum].map(Addition::of) == [Addition::Linear; 2] => {
                 self.multilinear(&operands, unmasked(Indexed::new(cotangent, kept), &joint));
                 Ok(())

@@ -60,6 +60,7 @@ fn equations() {
     all_agree(&[
         "Loss = A[i, j]^B[j, i] / U[i] + mod(V[k], 0.17 U[k]) + floor(9 U[k]).",
         "H[x] = U[x+d-1] V[d]. P[x/2] max= H[x]. C[j] = concat(j: P[j], A[j, j]). Loss = C[j]^2.",
+        "H[x, f] = tanh(Y[2*x+d-1, c] A[d, c] U[f]). G[x] = H[x+e, f] B[e, f]. Loss = G[x]^2.",
         "P[i] prod= A[i, j]. M[j] avg= A[i, j] where i < j. N[i] min= A[i, j] B[j, k]. Loss = P[i] M[i] N[i].",
         "S[p, q] = softmax(A[p, q]) where q < p. Loss = S[p, q] B[p, q].",
         "@temperature 0.5. @analogy B. R(x, z) <- A(x, y), A(y, z), not U(z). Loss = R(x, z) V[z].",

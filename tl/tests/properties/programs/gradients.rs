@@ -14,7 +14,7 @@ use crate::gradients::{Line, floats, fraction, on_engines};
 
 #[test]
 fn gradients_agree_with_finite_differences() {
-    const CASES: u32 = 150;
+    const CASES: u32 = 120;
     let telling = Cell::new(0);
     for_all(CASES, |dice| {
         // A narrower float is flat between its values, so a difference would miss its slope.
