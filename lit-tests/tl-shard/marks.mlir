@@ -1,5 +1,7 @@
 // RUN: tl-opt %s --split-input-file --verify-diagnostics --tl-shard | FileCheck %s
+// RUN: not tl-opt %s --split-input-file --tl-shard=remarks=true 2>&1 | FileCheck %s --check-prefix=REMARK
 
+// REMARK: shard: tensor<5x8xf32> is split: axis 0 over 2 devices by b, axis 1 over 4 devices by j
 // An axis of 5 is split within the function, but is passed whole.
 // CHECK: mhlo.num_partitions = 8
 // CHECK: "sdy.mesh"() {mesh = #sdy.mesh<["b"=2, "j"=4]>, sym_name = "mesh"}

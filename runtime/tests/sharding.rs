@@ -1,6 +1,7 @@
 //! Arrays and programs that are spread over several devices of the installed CPU plugin.
 
 use std::sync::LazyLock;
+use std::thread;
 
 use tl_runtime::{Client, CompileOptions, ElementType, Error, Executable, Plugin, Sharding};
 
@@ -41,6 +42,17 @@ fn a_program_runs_on_padded_parts() {
     assert_eq!(results[1].shape().unwrap(), [2, 3]);
     assert_eq!(results[1].to_vec().unwrap(), [1, 3, 5, 2, 4, 6]);
     assert_eq!(executable.memory_use().unwrap().arguments, 2);
+}
+
+#[test]
+fn the_exchanges_of_runs_on_several_threads_do_not_mix() {
+    let results = vec![sharding(&[4], &[Some(0)]), sharding(&[3, 4], &[Some(1), Some(0)])];
+    let executable = &compile(&client()).unwrap().with_result_shardings(results);
+    let run = move |cell: u8| {
+        let x = client().upload_sharded(ElementType::U8, &sharding(&[4, 3], &[Some(0), Some(1)]), &[cell; 12]).unwrap();
+        (0..50).for_each(|_| assert_eq!(executable.execute(&[&x]).unwrap()[0].to_vec().unwrap(), [3 * cell; 4]));
+    };
+    thread::scope(|scope| (1..=4).for_each(|cell| _ = scope.spawn(move || run(cell))));
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Gives every tensor of a planned program its split, and the ports their Shardy attributes.
 
 use itertools::Itertools;
-use melior::ir::Location;
 use tl_dialect::*;
 
 use super::find::name_of;
@@ -77,14 +76,15 @@ fn describe<'c>(module: Op<'c>, values: &[Value<'c>], splits: &Splits<'c, '_>, s
     let is_words = |tensor: Value| {
         PackOp::defining(tensor).is_some() || tensor.users().into_iter().any(|user| UnpackOp::of(user).is_some())
     };
-    let named = split.iter().rev().filter(|(tensor, _)| !is_words(*tensor));
-    let named = named.filter_map(|(tensor, split)| Some((name_in(tensor.location())?, tensor, split)));
-    for (_, tensor, split) in named.unique_by(|(name, ..)| name.clone()) {
-        remark_on(tensor.location(), &tensor.ty(), split, splits.mesh, settings);
+    let mut shown = split.iter().rev().filter(|(tensor, _)| !is_words(*tensor)).collect_vec();
+    let name = |tensor: &Value| name_in(tensor.location());
+    if shown.iter().any(|(tensor, _)| name(tensor).is_some()) {
+        shown.retain(|(tensor, _)| name(tensor).is_some());
     }
-}
-
-fn remark_on(location: Location, ty: &TensorType, split: &Split, mesh: &Mesh, settings: &Settings) {
-    let ways = split.axes().map(|(axis, index)| format!("axis {axis} over {} devices by {index}", mesh.parts(index)));
-    settings.remark_at(location, Topic::Shard, format_args!("{ty} is split: {}", ways.format(", ")));
+    let subject = |tensor: &Value| name(tensor).ok_or_else(|| Place::of(tensor.location()));
+    for (tensor, split) in shown.into_iter().unique_by(|(tensor, _)| subject(tensor)) {
+        let way = |(axis, index)| format!("axis {axis} over {} devices by {index}", splits.mesh.parts(index));
+        let ways = split.axes().map(way).join(", ");
+        settings.remark_at(tensor.location(), Topic::Shard, format_args!("{} is split: {ways}", tensor.ty()));
+    }
 }

@@ -13,6 +13,7 @@ mod rows;
 mod sdy;
 mod splits;
 mod tracking;
+mod windows;
 
 pub use sdy::constrain_as;
 

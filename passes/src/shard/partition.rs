@@ -1,10 +1,10 @@
 //! Rewrites the StableHLO ops that XLA would partition badly, or not at all.
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use tl_dialect::*;
 
 use super::tracking::{Tracker, axes};
-use super::{redirect, sdy, splittable};
+use super::{sdy, splittable, windows};
 use crate::hlo::Hlo;
 use crate::settings::{Outcome, Settings, pass};
 
@@ -17,7 +17,7 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
     for op in module.descendants() {
         rewriter.tracker.visit(op);
         let replacement = match op.name() {
-            _ if op.operands().first().is_none_or(|&first| splittable(first).is_none()) => None,
+            _ if !works_on_tensors(op) => None,
             "stablehlo.dynamic_slice" => rewriter.gather_slice(op),
             "stablehlo.reduce" if !has_collective(op) => rewriter.reduce_in_stages(op),
             "stablehlo.gather" | "stablehlo.scatter" => rewriter.hold_coordinates(op),
@@ -33,30 +33,21 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
     for op in module.descendants() {
         match op.name() {
             sdy::CONSTRAINT => op.set_attribute(Split::ATTRIBUTE, &None::<Split>),
-            "stablehlo.pad" => _ = refill(op),
+            _ if !works_on_tensors(op) => {}
+            "stablehlo.pad" => _ = windows::refill(op),
+            "stablehlo.slice" => _ = windows::isolate(op, &rewriter.mesh),
             _ => {}
         }
     }
     Ok(())
 }
 
-/// Writes the filler of a `pad` a second time. Of two that lengthen a split tensor alike, XLA gives
-/// both the filler of the first.
-fn refill(op: Op) -> Option<()> {
-    let [input, filler] = op.operands()[..] else { return None };
-    let padded = *op.results().first()?;
-    let (sizes, shape) = (splittable(input)?.shape, splittable(padded)?.shape);
-    let (before, between) = (axes(op, "edge_padding_low")?, axes(op, "interior_padding")?);
-    let (users, hlo) = (padded.users(), Hlo(Builder::after(padded)));
-    let is_kept = |(axis, (size, before, between)): (usize, (usize, usize, usize))| {
-        let offset = hlo.sub(hlo.iota(&shape, Element::I32, axis), before);
-        let is_inside = hlo.and(hlo.ge(offset, 0_i64), hlo.le(offset, (size - 1) * (between + 1)));
-        if between == 0 { is_inside } else { hlo.and(is_inside, hlo.eq(hlo.rem(offset, between + 1), 0_i64)) }
-    };
-    let longer = izip!(sizes, before, between).enumerate().filter(|&(axis, (size, ..))| shape.get(axis) > Some(&size));
-    let mask = longer.map(is_kept).reduce(|a, b| hlo.and(a, b))?;
-    redirect(&users, padded, hlo.select(mask, padded, hlo.fill(filler, &shape)));
-    Some(())
+/// The module's own StableHLO has not been verified, and may have any types.
+fn works_on_tensors(op: Op) -> bool {
+    let is_tensor = |value: &Value| TensorType::from_mlir(value.mlir_type()).is_some();
+    let (operands, results) = (op.operands(), op.results());
+    let has_cells = operands.first().is_some_and(|&first| splittable(first).is_some());
+    has_cells && !results.is_empty() && operands.iter().chain(&results).all(is_tensor)
 }
 
 /// Whether every plugin can apply an op's region across devices. The CPU's has no `or` of words and
@@ -64,7 +55,7 @@ fn refill(op: Op) -> Option<()> {
 fn has_collective(op: Op) -> bool {
     let Some(block) = op.blocks().first().copied() else { return true };
     let [only, end] = block.ops()[..] else { return false };
-    let is_logical = splittable(op.operand(0)).is_some_and(|ty| ty.element == Element::Bool);
+    let is_logical = op.operand(0).element() == Element::Bool;
     let is_known = match only.name() {
         "stablehlo.add" => !is_logical,
         "stablehlo.or" | "stablehlo.and" => is_logical,
@@ -100,7 +91,7 @@ impl<'c> Rewriter<'c> {
         split.0[axis].as_ref()?;
 
         let (hlo, positions) = (Hlo(Builder::before(op)), [sizes[axis], 1]);
-        let start = hlo.min(hlo.max(start, 0_i64), shape[axis] - sizes[axis]);
+        let start = hlo.min(hlo.max(start, 0_i64), shape[axis].saturating_sub(sizes[axis]));
         let positions = hlo.add(hlo.fill(start, &positions), hlo.iota(&positions, Element::I32, 0));
         let slice = hlo.gather_along(input, axis, self.hold_whole(hlo, positions, &[0, 1]));
         Some(vec![self.hold(hlo, slice, &split.retain(|own, _| own != axis))])
@@ -110,6 +101,7 @@ impl<'c> Rewriter<'c> {
     fn reduce_in_stages(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         let (hlo, summed, mut inputs) = (Hlo(Builder::before(op)), axes(op, "dimensions")?, op.operands());
         let identities = inputs.split_off(inputs.len() / 2);
+        inputs.iter().map(|input| input.shape()).all_equal_value().ok()?;
         let known = inputs.iter().find_map(|&input| self.tracker.of(input)).cloned();
         let Some(split) = known.filter(|split| split.axes().any(|(axis, _)| summed.contains(&axis))) else {
             // Shardy may yet find a split that we have not.

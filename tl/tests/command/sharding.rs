@@ -82,6 +82,16 @@ fn every_mesh_gives_the_results_of_one_device() {
 }
 
 #[test]
+fn a_gradient_is_the_same_on_a_mesh() {
+    let program = format!("{NETWORK}Loss = Y[b, c] Y[b, c].\nLoss?");
+    let folder = Folder::new().with_network(7, 5).with("p.tl", program);
+    let run = |flags| folder.tl(&format!("run p.tl -F . --grad Loss --wrt W,V {flags}")).quiet();
+    let expected = run("--engine interpreter");
+    assert!(expected.contains("# grad_W"));
+    assert_eq!(["--shard b=4", "--shard i=2,j=3"].map(run), [&*expected; 2]);
+}
+
+#[test]
 fn the_indices_without_a_number_share_the_devices() {
     let folder = Folder::new().with_network(7, 5);
     let module = folder.tl("compile p.tl -F . --devices 24 --shard j,b=2,i").quiet();

@@ -1,4 +1,4 @@
-//! Compares the interpreter with itself after each pass, and with PJRT under each plan.
+//! Compares the interpreter with itself after each pass, and with PJRT under each plan and on a mesh.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ use tl::{CompileOptions, Engine, Target};
 use tl_dialect::{Diagnostics, FixpointOp, Literal, Op, Scalar};
 
 use crate::dice::{Dice, Verdict, setting};
-use crate::report;
+use crate::{report, sharding};
 
 static PJRT: LazyLock<Engine> = LazyLock::new(|| Engine::pjrt(None).expect("`make setup` installs the plugin"));
 
@@ -108,7 +108,18 @@ impl<'c> Case<'c> {
             let answer = self.answer(&self.module, &PJRT, options);
             let verdict = answer.and_then(|answer| self.compare(expected, &answer, options.optimize));
             verdict.map_err(|fault| format!("with {flags}: {fault}"))
-        })
+        })?;
+
+        // The case chooses its mesh, so that each that it is reduced to gets one too.
+        let text = tl_dialect::to_text(&self.module, false);
+        let mut dice = Dice::new(text.bytes().fold(0, |seed, byte| Dice::new(seed ^ u64::from(byte)).word()));
+        let module = sharding::sharded(&self.module, &mut dice);
+        let is_sampled = Dice::new(text.len() as u64).chance(setting("TL_TEST_MESH_PERCENT", 40) as usize);
+        let Some(module) = module.filter(|_| is_sampled) else { return Ok(()) };
+        let (flags, options) = &plans[dice.pick(&[0, 1, 1, 2])];
+        let verdict =
+            self.answer(&module, &PJRT, options).and_then(|answer| self.compare(expected, &answer, options.optimize));
+        verdict.map_err(|fault| format!("with {flags} on a mesh: {fault}\n{}", tl_dialect::to_text(&module, false)))
     }
 
     fn answer(&self, module: &Module, engine: &Engine, options: &CompileOptions) -> Result<Answer, String> {
