@@ -18,7 +18,7 @@ config.environment["PATH"] = os.pathsep.join([tools, llvm, config.environment["P
 config.environment.update(
     {name: os.environ[name] for name in ("HOME", "XDG_DATA_HOME", "TL_PJRT_PLUGIN") if name in os.environ}
 )
-config.environment["TL_CACHE_DIR"] = os.path.join(output, "cache")
+config.environment["TL_CACHE_DIR"] = str(Path(output, "cache"))
 
 config.substitutions += [
     ("%plugin", f"'{tools}/libtl_plugin.so'"),
