@@ -192,7 +192,8 @@ def TL_ScatterOp : TL_Op<"scatter", [Pure]> {
   let description = [{
     The result starts as zeros, and row `r` of the operand is added, in the algebra, to the part
     whose first axes are at row `r` of `coordinates`. A row with a coordinate outside its axis is
-    dropped.
+    dropped. `sorted` promises that the rows within the axes are in lexicographic order, and ahead of
+    all the other rows.
 
     ```mlir
     %sums = tl.scatter real %sent at %targets : tensor<9x8xf32>, tensor<9x1xi32> -> tensor<4x8xf32>
@@ -200,10 +201,11 @@ def TL_ScatterOp : TL_Op<"scatter", [Pure]> {
 
     - `scatter_c1`: the operand has the type of the `tl.gather` of the result at the coordinates.
   }];
-  let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$input, AnyRankedTensor:$coordinates);
+  let arguments = (ins TL_Algebra:$algebra, AnyRankedTensor:$input, AnyRankedTensor:$coordinates,
+                       UnitAttr:$sorted);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
-    custom<Algebra>($algebra) $input `at` $coordinates attr-dict
+    custom<Algebra>($algebra) (`sorted` $sorted^)? $input `at` $coordinates attr-dict
     `:` type($input) `,` type($coordinates) `->` type($result)
   }];
 }

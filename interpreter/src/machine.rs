@@ -103,7 +103,7 @@ impl<'c, 'f> Machine<'c, 'f> {
             Write(op) => algebraic::write(op, input(0)),
             Tuples(op) => rows::tuples(op, input(0), op.values().map(|_| input(1)))?,
             Gather(_) => rows::gather(input(0), input(1), ty()),
-            Scatter(op) => rows::scatter(op, input(0), input(1)),
+            Scatter(op) => rows::scatter(op, input(0), input(1))?,
             Distinct(_) => rows::distinct(input(0)),
             Closure(op) => return Ok(algebraic::closure(op, input(0))),
             Propagate(op) => return Ok(loops::propagate(op, input(0), input(1), op.weights().map(|_| input(2)))),

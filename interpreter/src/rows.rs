@@ -45,17 +45,21 @@ pub fn gather(input: &Tensor, coordinates: &Tensor, ty: TensorType) -> Tensor {
     })
 }
 
-pub fn scatter(op: ScatterOp, input: &Tensor, coordinates: &Tensor) -> Tensor {
-    let (ty, rows) = (op.result().ty(), rows(coordinates));
+pub fn scatter<'c>(op: ScatterOp<'c>, input: &Tensor, coordinates: &Tensor) -> Result<Tensor, Refusal<'c>> {
+    let ty = op.result().ty();
+    let starts = rows(coordinates).into_iter().map(|row| inside(&ty.shape, row)).collect_vec();
+    if op.sorted() && !starts.is_sorted_by(|a, b| b.is_none() || (a.is_some() && a <= b)) {
+        return Err(Refusal::new(op.op(), "the rows are not sorted and ahead of the padding, as promised"));
+    }
     let algebra = Operations::new(op.algebra(), ty.element);
     let mut cells = vec![algebra.zero; ty.cells()];
     for_each_position(&input.ty().shape, |position| {
-        if let Some(start) = inside(&ty.shape, rows[position[0]].iter().copied()) {
+        if let Some(start) = &starts[position[0]] {
             let cell = &mut cells[offset(&ty.shape, start.iter().chain(&position[1..]).copied())];
             *cell = algebra.add(*cell, input.at(position.iter().copied()));
         }
     });
-    Tensor::new(ty, cells)
+    Ok(Tensor::new(ty, cells))
 }
 
 pub fn distinct(coordinates: &Tensor) -> Tensor {

@@ -56,7 +56,7 @@ impl<'c> Emitter<'_, 'c> {
         let arranged = match ty.rank() {
             _ if ty.cells() == 0 => self.builder.zero(algebra, &ty),
             2.. if free.is_empty() => self.builder.tuples(algebra, coordinates, Some(rows), &ty),
-            _ => ScatterOp::create(self.builder, algebra, rows, coordinates, &ty).result(),
+            _ => ScatterOp::create(self.builder, algebra, rows, coordinates, false, &ty).result(),
         };
         arrangement.map_or(arranged, |axes| self.builder.write(algebra, arranged, axes, &self.bound.domains.shape(id)))
     }

@@ -69,7 +69,7 @@ impl<'c> Lowering<'c> {
             .groups
             .borrow_mut()
             .entry((targets, count, ahead.0.block()))
-            .or_insert_with(|| Groups::new(ahead, ahead.squeeze(targets, 1), count));
+            .or_insert_with(|| Groups::new(ahead, ahead.squeeze(targets, 1), count, scatter.sorted()));
         let source_column = groups.column(ahead, ahead.squeeze(sources, 1), ahead.index(0));
         let is_mask = weights.element() != ring.element;
         let ahead = early(&[sources, targets, weights]);

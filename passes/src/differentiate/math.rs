@@ -171,7 +171,7 @@ impl<'c> Math<'c> {
         if rows.ty().rank() == 1 && ty.rank() > 1 {
             return self.tuples(algebra, coordinates, Some(rows), &ty);
         }
-        ScatterOp::create(self.0, algebra, rows, coordinates, &ty).result()
+        ScatterOp::create(self.0, algebra, rows, coordinates, false, &ty).result()
     }
 
     /// The nearest coordinates that lie within a shape.

@@ -27,8 +27,8 @@ pub fn pays(edges: usize, targets: usize) -> bool {
 #[derive(Clone, Copy)]
 pub struct Groups<'c> {
     size: usize,
-    /// The edges' numbers in the order of their targets.
-    order: Value<'c>,
+    /// The edges' numbers in the order of their targets, unless that is promised to be their order.
+    order: Option<Value<'c>>,
     /// Where the first group of each target starts, and where the target's edges end.
     first: [Value<'c>; 2],
     /// The same for the further groups, and the target of each.
@@ -50,12 +50,12 @@ pub struct Column<'c> {
 
 impl<'c> Groups<'c> {
     /// `targets` has the target of each edge, below `count` unless the edge is to be dropped.
-    pub fn new(hlo: Hlo<'c>, targets: Value<'c>, count: usize) -> Self {
+    pub fn new(hlo: Hlo<'c>, targets: Value<'c>, count: usize, is_sorted: bool) -> Self {
         let edges = targets.shape()[0];
         let size = (edges * 3).div_ceil(count * 2).clamp(2, MAX_GROUP);
         let targets = keys::at_most(hlo, targets, count);
-        let [ascending, order] = keys::sort_if(hlo, hlo.not(keys::are_ascending(hlo, targets)), targets);
-        let bounds = keys::starts(hlo, ascending, count);
+        let sorted = (!is_sorted).then(|| keys::sort_if(hlo, hlo.not(keys::are_ascending(hlo, targets)), targets));
+        let bounds = keys::starts(hlo, sorted.map_or(targets, |[ascending, _]| ascending), count);
         let (starts, ends) = (hlo.slice(bounds, 0, 0..count), hlo.slice(bounds, 0, 1..count + 1));
 
         let further = hlo.div(hlo.max(hlo.sub(hlo.sub(ends, starts), 1_i64), 0_i64), size);
@@ -64,7 +64,7 @@ impl<'c> Groups<'c> {
         let rank = hlo.sub(hlo.iota(&[most], Element::I32, 0), hlo.take(hlo.sub(running, further), owner));
         Self {
             size,
-            order,
+            order: sorted.map(|[_, order]| order),
             first: [starts, ends],
             further: [hlo.add(hlo.take(starts, owner), hlo.mul(hlo.add(rank, 1_i64), size)), hlo.take(ends, owner)],
             targets: owner,
@@ -108,6 +108,7 @@ impl<'c> Groups<'c> {
         let shape = [self.size, starts.shape()[0]];
         let position = hlo.add(hlo.spread(starts, 0, &shape), hlo.iota(&shape, Element::I32, 0));
         let is_edge = hlo.lt(position, hlo.spread(ends, 0, &shape));
-        hlo.select(is_edge, hlo.take(values, hlo.take(self.order, position)), hlo.fill(filler, &shape))
+        let edges = self.order.map_or(position, |order| hlo.take(order, position));
+        hlo.select(is_edge, hlo.take(values, edges), hlo.fill(filler, &shape))
     }
 }

@@ -95,15 +95,9 @@ impl<'a, 'c> Rows<'a, 'c> {
     /// The value of each row: zero for padding, and for a row off the diagonal that a repeated index takes.
     pub fn weights(&self) -> Indexed<'c> {
         let (builder, ty) = (self.builder, self.tuples.result().ty());
-        let column = |number: usize| {
-            let subscripts = vec![Subscript::Variable(0), Subscript::Constant(number as i64)];
-            builder.convert(builder.read(Algebra::Real, self.coordinates, subscripts, &[self.count()]), Element::U32)
-        };
         let conditions = positions(&self.columns, &self.columns).into_iter().enumerate().map(|(number, first)| {
-            let size = || builder.constant(Literal::splat(column(number).ty(), ty.shape[number] as i64));
-            let (comparison, other) =
-                if first == number { (Comparison::Lt, size()) } else { (Comparison::Eq, column(first)) };
-            builder.compare(comparison, column(number), other)
+            let on_diagonal = || builder.compare(Comparison::Eq, self.column(number), self.column(first));
+            if first == number { self.is_inside(number) } else { on_diagonal() }
         });
         let algebra = self.tuples.algebra();
         let product = |algebra, factors: Vec<Value<'c>>| {
@@ -119,6 +113,27 @@ impl<'a, 'c> Rows<'a, 'c> {
             product(algebra, conditions.chain(self.values).collect())
         };
         Indexed::new(weights, [self.row])
+    }
+
+    /// A column without sign, so that a negative coordinate is a very large one.
+    fn column(&self, number: usize) -> Value<'c> {
+        let subscripts = vec![Subscript::Variable(0), Subscript::Constant(number as i64)];
+        let column = self.builder.read(Algebra::Real, self.coordinates, subscripts, &[self.count()]);
+        self.builder.convert(column, Element::U32)
+    }
+
+    fn is_inside(&self, number: usize) -> Value<'c> {
+        let (column, size) = (self.column(number), self.tuples.result().shape()[number]);
+        self.builder.compare(Comparison::Lt, column, self.builder.constant(Literal::splat(column.ty(), size as i64)))
+    }
+
+    /// Some columns, with -1 in each row that the tuples drop.
+    fn without_padding(&self, columns: Value<'c>) -> Value<'c> {
+        let builder = self.builder;
+        let inside = (0..self.columns.len()).map(|number| Indexed::new(self.is_inside(number), [self.row]));
+        let is_kept = builder.contract(Algebra::Boolean, Element::Bool, &inside.collect_vec(), &[self.row]).result();
+        let is_kept = builder.read(Algebra::Boolean, is_kept, vec![Subscript::Variable(0)], &columns.shape());
+        builder.select(is_kept, columns, builder.constant(Literal::splat(columns.ty(), -1)))
     }
 
     fn coordinates_of(&self, indices: &[Index<'c>]) -> Value<'c> {
@@ -139,13 +154,16 @@ impl<'a, 'c> Rows<'a, 'c> {
         }
         let (values, coordinates) = (arranged(&[&[self.row], &free[..]].concat()), self.coordinates_of(&bound));
         let whole = [Indexed::new(self.tuples.result(), self.columns.clone()), rows.clone()];
-        let order = [bound, free].concat();
+        let (leading, order) = (bound.len(), [bound, free].concat());
         let ty = TensorType::new(Indexed::shape_of(&whole, &order), values.element());
         let value = if values.ty().rank() == 1 && order.len() == self.columns.len() {
             let sorted = self.tuples.sorted() && coordinates == self.tuples.coordinates();
             TuplesOp::create(self.builder, algebra, coordinates, Some(values), sorted, &ty).result()
         } else {
-            ScatterOp::create(self.builder, algebra, values, coordinates, &ty).result()
+            // Only a sum of whole rows has a kernel that gains by their order.
+            let sorted = self.tuples.sorted() && values.ty().rank() > 1 && order[..leading] == self.columns[..1];
+            let coordinates = if sorted { self.without_padding(coordinates) } else { coordinates };
+            ScatterOp::create(self.builder, algebra, values, coordinates, sorted, &ty).result()
         };
         Indexed::new(value, order)
     }
