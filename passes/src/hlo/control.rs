@@ -76,7 +76,15 @@ impl<'c> Hlo<'c> {
         on_true: impl FnOnce(Self) -> Vec<Value<'c>>,
         on_false: impl FnOnce(Self) -> Vec<Value<'c>>,
     ) -> Vec<Value<'c>> {
-        let op = self.0.op("stablehlo.if").operands([condition]).tensors(types).region(&[]).region(&[]).insert();
+        // Where all is constant XLA folds the op, and scrambles the cells if one branch ends in a transpose.
+        let op = self
+            .0
+            .op("stablehlo.if")
+            .operands(self.barrier(&[condition]))
+            .tensors(types)
+            .region(&[])
+            .region(&[])
+            .insert();
         self.fill_block(op.block(0), |hlo, _| on_true(hlo));
         self.fill_block(op.block(1), |hlo, _| on_false(hlo));
         op.results()
