@@ -116,7 +116,7 @@ impl<'d> Flow<'d> {
         for (id, columns) in inputs {
             for (axis, values) in domains.slots.axes(*id).zip(columns) {
                 values.iter().for_each(|value| flow.add(axis, value));
-                if flow.share(axis) > if is_held_densely(&model[*id]) { MOST } else { SMALL } {
+                if !is_held_densely(&model[*id]) && flow.share(axis) > SMALL {
                     flow.reached.entry(axis).or_default().insert_range(..);
                 }
             }
