@@ -37,6 +37,12 @@ impl Bound {
         let prepare = || {
             let unprepared = || Diagnostic::new(Span::start_of(0), "the program was not parsed for training");
             let loss = learning.loss.filter(|_| learning.is_asked_for).ok_or_else(unprepared)?;
+            let model = &self.checked.model;
+            let needed = self.checked.schedule.needed_by([loss], |_| false);
+            if !learning.parameters.iter().any(|id| needed[id.0]) {
+                let name = &model[loss].name;
+                return Err(Diagnostic::new(name.span, format!("the loss '{name}' depends on no parameter")));
+            }
             let batch = batch.map(|(index, size)| Batch::new(self, loss, index, size.get())).transpose()?;
             Ok(Training { bound: self, loss, batch })
         };

@@ -1,4 +1,7 @@
 // RUN: tl-opt %s --tl-order-contractions --tl-simplify | FileCheck %s
+// RUN: tl-opt %s --tl-order-contractions --tl-simplify --tl-choose-forms=remarks=true 2>&1 | FileCheck %s --check-prefix FORM
+
+// FORM: form: tensor<1000000x1000000xi1> is searched as a list of 5000000 tuples
 
 !graph = tensor<1000000x1000000xi1>
 
@@ -8,7 +11,7 @@
 // CHECK: %[[SUM:.*]] = tl.scatter
 // CHECK-NEXT: tl.yield %[[SUM]]
 func.func @triangles(%pairs: tensor<5000000x2xi32>) -> tensor<1000000xf32> {
-  %edge = tl.tuples boolean sorted %pairs : tensor<5000000x2xi32> -> !graph
+  %edge = tl.tuples boolean sorted %pairs : tensor<5000000x2xi32> -> !graph loc("Edge")
   %count = tl.contract real %edge[x, y], %edge[y, z], %edge[x, z] -> [x] : !graph, !graph, !graph -> tensor<1000000xf32>
   return %count : tensor<1000000xf32>
 }

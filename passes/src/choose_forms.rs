@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use tl_dialect::*;
 
 use crate::Target;
+use crate::convert::searched_tuples;
 use crate::cost::Bytes;
 use crate::indices::indices_of;
 use crate::settings::{Outcome, Settings, Topic, pass};
@@ -69,6 +70,10 @@ fn packs<'c>(kind: OpKind<'c>, op: Op<'c>, target: Target, packed: &HashSet<Valu
 
 fn describe<'c>(op: Op<'c>, kind: OpKind<'c>, packed: &HashSet<Value<'c>>, settings: &Settings) {
     let results = match kind {
+        OpKind::Tuples(list) if is_only_searched(list) => {
+            let (ty, rows) = (list.result().ty(), list.coordinates().shape()[0]);
+            return settings.remark(op, Topic::Form, format_args!("{ty} is searched as a list of {rows} tuples"));
+        }
         OpKind::Fixpoint(fixpoint) => fixpoint.states(),
         _ => op.results().into_iter().take(1).collect(),
     };
@@ -79,4 +84,9 @@ fn describe<'c>(op: Op<'c>, kind: OpKind<'c>, packed: &HashSet<Value<'c>>, setti
             None => settings.remark(op, Topic::Form, format_args!("{ty} is dense, {}", Bytes::of(&ty))),
         }
     }
+}
+
+fn is_only_searched(list: TuplesOp) -> bool {
+    let users = list.result().users();
+    !users.is_empty() && users.into_iter().all(|user| GatherOp::of(user).and_then(searched_tuples).is_some())
 }

@@ -31,8 +31,8 @@ pub struct Arguments {
 pub(crate) enum Wanted {
     /// A text program takes an array as it is, and rows as the operands of `tl.tuples`.
     Argument(Argument),
-    /// A module takes one type, whatever the file.
-    Tensor(TensorType),
+    /// A module takes one type, whatever the file. A sparse one leaves out cells of these bytes, or else zeros.
+    Tensor(TensorType, Option<Vec<u8>>),
     /// The cells were needed to choose the signature.
     Read(Vec<Array>),
     /// An artifact takes rows within its domains, up to its capacity.
@@ -145,18 +145,18 @@ impl Arguments {
             match (files.remove(&name).ok_or_else(missing)?, wanted) {
                 (_, Wanted::Read(arrays)) => Ok(arrays),
                 (file, Wanted::Listed(listed)) => listed.lay_out(file, &budget),
-                (file, Wanted::Tensor(ty)) if file.shape().is_some_and(|shape| shape != ty.shape) => {
+                (file, Wanted::Tensor(ty, _)) if file.shape().is_some_and(|shape| shape != ty.shape) => {
                     let shape = file.shape().unwrap_or_default();
                     Err(Error::in_file(file.path(), format!("'{name}' has the shape {:?}, not {shape:?}", ty.shape)))
                 }
                 (
                     Opened::Array(file),
-                    Wanted::Argument(Argument { element, .. }) | Wanted::Tensor(TensorType { element, .. }),
+                    Wanted::Argument(Argument { element, .. }) | Wanted::Tensor(TensorType { element, .. }, _),
                 ) => Ok(vec![file.read(&name, element, &budget)?]),
                 (Opened::Tuples(tuples), Wanted::Argument(argument)) => tuples.into_operands(&argument),
-                (Opened::Tuples(tuples), Wanted::Tensor(ty)) => {
+                (Opened::Tuples(tuples), Wanted::Tensor(ty, absent)) => {
                     budget.admit_file(&tuples.path, &name, memory::stored_bytes(&ty) as usize)?;
-                    Ok(vec![tuples.into_tensor(&ty)?])
+                    Ok(vec![tuples.into_tensor(&ty, absent)?])
                 }
             }
         };

@@ -171,7 +171,7 @@ impl<'c> Program<'c> {
                 let schemas = taken.iter().map(|(name, ty)| inputs.schema(name, ty.rank(), ty.element));
                 let mut arguments = Arguments::open(&schemas.collect_vec(), inputs)?;
                 capacities.map_or(Ok(()), |capacities| capacities.apply(&[], &mut Default::default()))?;
-                arguments.serve(taken.into_iter().map(|(name, ty)| (name, Wanted::Tensor(ty))));
+                arguments.serve(taken.into_iter().map(|(name, ty)| (name, Wanted::Tensor(ty, None))));
                 (
                     module,
                     arguments,

@@ -21,7 +21,7 @@ use tl_dialect::*;
 use crate::fuse_joins;
 use crate::hlo::Hlo;
 use crate::settings::{Outcome, Settings, pass};
-use lookup::searched_tuples;
+pub use lookup::searched_tuples;
 use sparse_product::SparseProduct;
 use values::Lowering;
 

@@ -28,7 +28,9 @@ impl<'c> Pullback<'_, 'c> {
             return Err(Refusal::new(op.op(), message));
         }
         // The sweeps may have started next to the solution, so a low limit says nothing of the gradient's.
-        let stopping = Stopping { limit: op.limit().filter(|&limit| limit > op.default_cap()), ..op.stopping() };
+        // Nor does a tolerance: an adjoint that grows by as much in each sweep would soon be within it.
+        let limit = op.limit().filter(|&limit| limit > op.default_cap());
+        let stopping = Stopping { limit, ..Stopping::default() };
         let (math, solved) = (self.math, Solved { states: op.states(), initial: op.initial(), stopping });
         self.settled(op.op(), &solved, cotangents, || replay(*math, op.body(), &solved.states))
     }

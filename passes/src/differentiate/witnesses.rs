@@ -110,7 +110,7 @@ pub fn pin<'c>(math: Math<'c>, solved: &Solved<'c>, sweep: &Trace<'c>) -> Option
         let if_kept = |&initial| math.select(math.equals(state, initial), hops(INITIAL), hops(UNFOUNDED));
         (Algebra::Min, solved.initial.get(place).map_or_else(|| hops(UNFOUNDED), if_kept))
     });
-    let counting = math.fixpoint(&ceilings.collect_vec(), Stopping { tolerance: None, ..solved.stopping });
+    let counting = math.fixpoint(&ceilings.collect_vec(), solved.stopping);
     let inside = Math(Builder::at_end(counting.body()));
     let hops = Hops::count(inside, &ops, izip!(states.clone(), counting.body().arguments()));
     let next = izip!(&places, counting.initial()).map(|(&place, ceiling)| {

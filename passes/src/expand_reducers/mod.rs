@@ -54,7 +54,13 @@ impl<'c> Fold<'c> {
                 builder.join(algebra, lifted.element(), &[Indexed::new(lifted, indices.clone()), self.mask.clone()]);
             let folded = builder.project(algebra, &terms, &self.kept);
             // The identity need not be the algebra's zero: 0 will do for the maximum of sizes.
-            builder.add(algebra, folded, builder.constant(Literal::splat(folded.ty(), start)))
+            let start = builder.constant(Literal::splat(folded.ty(), start));
+            // It takes no share of a tie's gradient.
+            match algebra {
+                Algebra::Max => builder.select(builder.compare(Comparison::Lt, folded, start), start, folded),
+                Algebra::Min => builder.select(builder.compare(Comparison::Gt, folded, start), start, folded),
+                _ => builder.add(algebra, folded, start),
+            }
         };
         Some(itertools::izip!(map(builder, self.reducer.lift(), &aligned), algebras, identity).map(fold).collect())
     }

@@ -21,6 +21,7 @@ fn run<'c>(module: Op<'c>, _: &Settings) -> Outcome<'c> {
             "stablehlo.dynamic_slice" => rewriter.gather_slice(op),
             "stablehlo.reduce" if !has_collective(op) => rewriter.reduce_in_stages(op),
             "stablehlo.gather" | "stablehlo.scatter" => rewriter.hold_coordinates(op),
+            "stablehlo.convolution" => rewriter.hold_images(op),
             "stablehlo.reshape" => rewriter.keep_split(op),
             _ => None,
         };
@@ -159,6 +160,20 @@ impl<'c> Rewriter<'c> {
         }
         op.set_operands(&operands);
         None
+    }
+
+    /// On a mesh of several axes, XLA counts the terms of a convolution several times if a spatial axis is split.
+    fn hold_images(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
+        let [image, kernel] = op.operands()[..] else { return None };
+        if self.mesh.axes().count() < 2 {
+            return None;
+        }
+        let (hlo, spatial) = (Hlo(Builder::before(op)), image.ty().rank().checked_sub(2)?);
+        let [of_kernel, of_image] = [0, 1].map(|first| Vec::from_iter(first..first + spatial));
+        let operands = [self.hold_whole(hlo, image, &of_image), self.hold_whole(hlo, kernel, &of_kernel)];
+        let copy = hlo.0.copy(op);
+        copy.set_operands(&operands);
+        Some(vec![self.hold_whole(hlo, copy.result(0), &of_image)])
     }
 
     /// Shardy does not carry a split through a reshape unless it divides both shapes.

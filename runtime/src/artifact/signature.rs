@@ -49,6 +49,9 @@ pub struct Input {
     pub axes: Vec<usize>,
     /// How the function takes it.
     pub layout: Layout,
+    /// In a dense relation, the bytes of the cell of an absent fact, unless that is 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub absent: Option<Vec<u8>>,
 }
 
 /// How a tensor is passed.
@@ -210,6 +213,9 @@ impl Signature {
                 require(element.array_size(&shape).is_some(), "a tensor is too large to address")?;
             }
         }
+        for Input { element, absent, .. } in &self.inputs {
+            require(absent.as_ref().is_none_or(|cell| cell.len() == element.size()), "an input contradicts itself")?;
+        }
         for Output { element, layout, absent, labels, .. } in &self.outputs {
             let fits = absent.as_ref().is_none_or(|cell| cell.len() == element.size());
             let is_labelled = labels.is_none_or(|domain| domain < self.domains.len());
@@ -227,7 +233,7 @@ impl Signature {
 impl Input {
     /// An input with these fields.
     pub fn new(name: String, element: ElementType, axes: Vec<usize>, layout: Layout) -> Self {
-        Self { name, element, axes, layout }
+        Self { name, element, axes, layout, absent: None }
     }
 }
 

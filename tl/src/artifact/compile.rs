@@ -103,12 +103,18 @@ fn describe(Job { module, arguments, results, .. }: &Job, version: Version) -> R
                 };
                 (argument.element, domains.all(&argument.domains), layout)
             }
-            Wanted::Tensor(ty) => {
+            Wanted::Tensor(ty, _) => {
                 (ty.element, ty.shape.iter().map(|&size| domains.one(&Domain::positional(size))).collect(), layout)
             }
             _ => unreachable!("the samples are not read"),
         };
-        signature.inputs.push(Input::new(name.clone(), device_element(element), axes, layout));
+        let mut input = Input::new(name.clone(), device_element(element), axes, layout);
+        if let (Wanted::Argument(argument), Layout::Dense) = (wanted, layout) {
+            let mut absent = Vec::new();
+            argument.absent.convert(element).write(element, &mut absent);
+            input.absent = Some(absent).filter(|bytes| bytes.iter().any(|&byte| byte != 0));
+        }
+        signature.inputs.push(input);
     }
     (signature.omitted, signature.unused) = arguments.left_out();
 

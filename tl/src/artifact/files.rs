@@ -63,7 +63,10 @@ impl ArtifactJob {
                     input: input.clone(),
                     domains: along(&input.axes),
                 }),
-                _ => Wanted::Tensor(TensorType::new(signature.shape(&input.axes), host_element(input.element))),
+                _ => Wanted::Tensor(
+                    TensorType::new(signature.shape(&input.axes), host_element(input.element)),
+                    input.absent.clone(),
+                ),
             };
             (input.name.clone(), wanted)
         }));

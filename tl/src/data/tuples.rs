@@ -71,8 +71,9 @@ impl Tuples {
     }
 
     /// The tensor whose positions the rows give. No algebra is known here to supply a missing number or to add a
-    /// repeated one, so a tensor of numbers must have each cell once. Only a sparse matrix leaves out its zeros.
-    pub fn into_tensor(mut self, ty: &TensorType) -> Result<Array> {
+    /// repeated one, so a tensor of numbers must have each cell once. Only a sparse matrix leaves cells out, which
+    /// are then `absent`, or else zero.
+    pub fn into_tensor(mut self, ty: &TensorType, absent: Option<Vec<u8>>) -> Result<Array> {
         self.place(&ty.shape.iter().map(|&size| Domain::positional(size)).collect_vec())?;
         let flatten = |row| self.row(row).iter().zip(&ty.shape).fold(0, |at, (&key, size)| at * size + key as usize);
         let positions = (0..self.rows).map(flatten);
@@ -87,7 +88,7 @@ impl Tuples {
             return Err(Error::in_file(&self.path, message));
         };
         let width = ty.element.bytes();
-        let mut cells = vec![0; ty.cells() * width];
+        let mut cells = absent.unwrap_or_else(|| vec![0; width]).repeat(ty.cells());
         for (position, value) in positions.zip(values.chunks(width)) {
             cells[position * width..][..width].copy_from_slice(value);
         }

@@ -1,6 +1,6 @@
 //! The folder of a run.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tl_frontend::{Domain, Output};
@@ -10,8 +10,9 @@ use crate::error::FileContext;
 use crate::staged::Staged;
 use crate::{Array, Error, Format, Result, Results};
 
-const CURVES: [(&str, fn(&Curve) -> String); 2] =
-    [("loss-curve.csv", Curve::to_csv), ("loss-curve.svg", Curve::to_svg)];
+type Drawing = fn(&Curve) -> String;
+
+const CURVES: [(&str, Drawing); 2] = [("loss-curve.csv", Curve::to_csv), ("loss-curve.svg", Curve::to_svg)];
 
 pub struct Files {
     folder: PathBuf,
@@ -48,6 +49,13 @@ impl Files {
             out.get_ref().sync_all()
         });
         staged?.publish()
+    }
+
+    pub fn remove_checkpoint(&self) -> Result<()> {
+        match std::fs::remove_file(self.checkpoint()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            other => other.in_file(&self.checkpoint()),
+        }
     }
 
     pub fn save_parameters(&self, values: &[Array]) -> Result<()> {

@@ -39,6 +39,8 @@ pub struct Trainer {
     /// Their values, unless a step has failed.
     state: Option<Vec<DeviceArray>>,
     curve: Curve,
+    /// Whether the checkpoint in the folder is of this run.
+    has_checkpoint: bool,
 }
 
 impl Trainer {
@@ -87,6 +89,7 @@ impl Trainer {
                 names: [training.loss()].into_iter().chain(metrics).map_into().collect(),
                 ..Curve::default()
             },
+            has_checkpoint: false,
             files,
             data,
             step,
@@ -95,7 +98,12 @@ impl Trainer {
 
     /// Goes on from where a run of the same program and optimiser stood.
     pub fn restore(&mut self, checkpoint: Checkpoint) -> Result<()> {
-        let Checkpoint { path, curve, tensors, .. } = checkpoint;
+        let Checkpoint { path, options, curve, tensors } = checkpoint;
+        if options.meaning != self.options.meaning {
+            let describe = |words: &[String]| if words.is_empty() { "no option".into() } else { words.join(" ") };
+            let [theirs, ours] = [&options, &self.options].map(|options| describe(&options.meaning));
+            return Err(Error::in_file(&path, format!("its program was read with {theirs}, and this one with {ours}")));
+        }
         let saved = tensors.iter().map(|(name, array)| (name.clone(), array.ty().clone())).collect_vec();
         let describe = |entry: Option<&(String, TensorType)>| {
             entry.map_or("nothing".into(), |(name, ty)| format!("'{name}', a {ty}"))
@@ -112,6 +120,7 @@ impl Trainer {
             return Err(Error::in_file(&path, format!("it records {theirs}, but this program has {ours}")));
         }
         (self.state, self.curve) = (Some(self.step.upload(0, tensors.into_iter().map(|(_, array)| array))?), curve);
+        self.has_checkpoint = true;
         Ok(())
     }
 
@@ -174,7 +183,7 @@ impl Trainer {
     }
 
     /// Saves the checkpoint, the parameters and the curve. Each file appears whole or not at all.
-    pub fn save(&self) -> Result<()> {
+    pub fn save(&mut self) -> Result<()> {
         let names = self.layout.iter().map(|(name, _)| name.clone());
         let tensors =
             names.zip(self.state()?).map(|(name, value)| Ok((name, value.to_array()?))).collect::<Result<_>>()?;
@@ -183,14 +192,19 @@ impl Trainer {
         curve.metrics.retain(|&step, _| step < self.steps() || step % self.options.report_every == 0 && step > 0);
         let checkpoint = Checkpoint { path: self.files.checkpoint(), options: self.options.clone(), curve, tensors };
         self.files.save_checkpoint(&checkpoint)?;
+        self.has_checkpoint = true;
         self.files.save_parameters(
             &checkpoint.tensors.into_iter().take(self.parameters).map(|(_, array)| array).collect_vec(),
         )?;
         self.save_curve()
     }
 
-    /// Saves the curve alone, which is all that is left after a step has failed.
+    /// Saves the curve alone, which is all that is left after a step has failed. The checkpoint of an earlier run
+    /// is removed, or it would pass for this one's.
     pub fn save_curve(&self) -> Result<()> {
+        if !self.has_checkpoint {
+            self.files.remove_checkpoint()?;
+        }
         self.files.save_curve(&self.curve)
     }
 

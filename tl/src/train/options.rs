@@ -39,6 +39,9 @@ pub struct TrainOptions {
     pub batch: Option<(String, NonZeroUsize)>,
     /// Decides the first values of the parameters, what is dropped out, and the order of the batches.
     pub seed: u64,
+    /// Names what else decides the program's meaning, such as a temperature. A run goes on only with the same.
+    #[serde(default)]
+    pub meaning: Vec<String>,
 }
 
 impl Default for TrainOptions {
@@ -52,6 +55,7 @@ impl Default for TrainOptions {
             weight_decay: 0.0,
             batch: None,
             seed: 0,
+            meaning: Vec::new(),
         }
     }
 }

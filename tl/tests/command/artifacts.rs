@@ -184,3 +184,12 @@ fn a_version_of_stablehlo_must_suit_the_writer_the_program_and_the_plugin() {
     compile("1.13.3 --emit artifact").quiet();
     assert_eq!(folder.tl("run out -F old --count").quiet(), "Path\t9\n");
 }
+
+#[test]
+fn a_sparse_matrix_leaves_out_the_zero_of_the_semiring() {
+    let matrix = "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 5\n2 3 7\n";
+    let folder = Folder::new().with("p.tl", CLOSURE).with("new/Edge.mtx", matrix);
+    fs::create_dir(folder.path("old")).unwrap();
+    write_npy(folder.path("old/Edge.npy"), &Array2::<f32>::ones([3, 3])).unwrap();
+    assert_eq!(folder.compiled("--semiring min-plus").run_new().quiet(), "# Path\n0\t1\t5\n0\t2\t12\n1\t2\t7\n");
+}

@@ -57,9 +57,19 @@ fn the_gradient_of_one_distance_needs_no_others() {
 }
 
 #[test]
+fn a_tolerance_does_not_cut_a_path_short() {
+    // The first edge of a chain of 30 nodes lies on the paths to the other 29.
+    let program = "@size i = 30. @tolerance 0.2. First = 1. W[i] = 1 + (First - 1) (i = 0). @semiring min-plus.
+        E(i, j) <- W[i], j = i + 1, 0 W[j] = 0. D(0) = 0. D(j) <- D(i), E(i, j). Loss = D[j]. Loss?";
+    let printed = Folder::new().with("p.tl", program).tl("run p.tl --grad Loss --wrt First").quiet();
+    assert_eq!(printed, "# Loss\n435\n\n# grad_First\n29\n");
+}
+
+#[test]
 fn an_adjoint_that_does_not_settle_fails_the_run() {
-    let folder = Folder::new().with("p.tl", "Rate = 1.\n@initial X = 2.\nX = Rate X.\nLoss = X^2.");
-    for engine in ENGINES {
+    for (engine, tolerance) in ENGINES.into_iter().cartesian_product(["", "@tolerance 1e-2."]) {
+        let program = format!("Rate = 1.\n@initial X = 2.\nX = Rate X.\nLoss = X^2.\n{tolerance}");
+        let folder = Folder::new().with("p.tl", program);
         let error = folder.tl(&format!("run p.tl --grad Loss --wrt Rate --engine {engine}")).refused();
         assert!(error.contains("p.tl:4:") && error.contains("the gradient of 'Loss' does not settle"), "{error}");
     }

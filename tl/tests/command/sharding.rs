@@ -153,3 +153,15 @@ fn a_mesh_that_cannot_be_had_is_refused() {
         assert!(ran.status == Some(2) && ran.stderr.contains(reason), "{ran:?}");
     }
 }
+
+#[test]
+fn a_convolution_on_two_axes_counts_each_term_once() {
+    let program = "Map[b, x, f] = Image[b, x+dx, c] Filter[dx, c, f]. Loss = Map[b, x, f]^2. Map?";
+    let folder = Folder::new().with("p.tl", program);
+    let folder = folder.with_numbers("Image", &[4, 10, 2]).with_numbers("Filter", &[3, 2, 4]);
+    let run = |flags: &str| folder.tl(&format!("run p.tl -F . --grad Loss --wrt Image,Filter {flags}")).quiet();
+    let expected = run("--engine interpreter");
+    for mesh in ["f=2,x=2", "b=2,dx=2", "c=2,x=3", "b=2,f=2", "dx=3,x=2", "x=4"] {
+        assert_eq!(run(&format!("--shard {mesh}")), expected, "{mesh}");
+    }
+}

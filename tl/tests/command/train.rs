@@ -142,6 +142,19 @@ fn a_loss_or_a_gradient_that_is_not_finite_stops_the_run() {
 }
 
 #[test]
+fn a_run_does_not_go_on_from_another() {
+    let folder = with(BOWL);
+    folder.train("-D out --steps 1 --temperature 0.5");
+    let refusal = folder.tl("train p.tl -D out --resume --steps 2").refused();
+    assert!(refusal.contains("read with --temperature 0.5, and this one with no option"), "{refusal}");
+    folder.train("-D out --resume --steps 2 --temperature 0.5");
+
+    let folder = folder.with("p.tl", "@parameter W = -1. Loss = sqrt(W). Twice = 2 W. @loss Loss. @metric Twice.");
+    assert!(folder.tl("train p.tl -D out").refused().contains("is NaN"));
+    assert!(folder.tl("train p.tl -D out --resume").refused().contains("has no checkpoint"));
+}
+
+#[test]
 fn a_checkpoint_of_the_first_version_is_read_and_a_damaged_one_is_not() {
     // After one step of the bowl at a rate of 0.25 with a momentum of 0.5, W is 2 and its velocity 4.
     let sample = include_bytes!("checkpoint-1");
@@ -162,6 +175,7 @@ fn mistakes_are_refused_before_the_first_step() {
     for (program, arguments, message) in [
         ("Loss = 1. @loss Loss.", "", "no parameter to learn"),
         ("@parameter W = 1.", "", "has no loss"),
+        ("@parameter W = 1. Loss = 2. @loss Loss.", "", "depends on no parameter"),
         (BOWL, "--resume", "has no checkpoint"),
         (BOWL, "--momentum 0.9", "only the optimizer 'sgd'"),
         (BOWL, "--learning-rate -1", "must be finite and not negative"),

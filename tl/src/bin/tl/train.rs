@@ -77,7 +77,7 @@ impl Settings {
 pub fn train(arguments: &Train) -> Result<()> {
     let Train { output_dir, stats: stats_file, settings, common, .. } = arguments;
     let checkpoint = arguments.checkpoint()?;
-    let options = settings.over(checkpoint.as_ref().map(Checkpoint::options).cloned().unwrap_or_default());
+    let mut options = settings.over(checkpoint.as_ref().map(Checkpoint::options).cloned().unwrap_or_default());
     let (context, mut stats, mut meaning) = (tl_dialect::context(), Stats::default(), common.meaning.options());
     if common.machine.devices.mesh().is_some() {
         return Err(Error::Mismatch("training runs on one device".into()));
@@ -85,7 +85,7 @@ pub fn train(arguments: &Train) -> Result<()> {
     if !meaning.queries.is_empty() {
         return Err(Error::Mismatch("training has no queries; ask them of `tl run` afterwards".into()));
     }
-    meaning.training = true;
+    (meaning.training, options.meaning) = (true, flags_of(&meaning));
     let program = stats.compiling(|| Program::read(&context, &common.program, &meaning))?;
     let job = stats.preparing(|| crate::bind(program, &common.inputs()))?;
     stats_file.iter().try_for_each(|file| job.results.check_writable(file))?;
@@ -161,6 +161,18 @@ impl Train {
             stats.running(|| trainer.step())?;
         }
     }
+}
+
+/// The flags that change what a program computes.
+fn flags_of(meaning: &tl_frontend::Options) -> Vec<String> {
+    let flags = [
+        meaning.semiring.map(|semiring| format!("--semiring {semiring}")),
+        meaning.temperature.map(|temperature| format!("--temperature {temperature}")),
+        meaning.analogy.as_ref().map(|name| format!("--analogy {name}")),
+        meaning.iterations.map(|sweeps| format!("--iterations {sweeps}")),
+    ];
+    let sizes = meaning.sizes.iter().sorted().map(|(index, size)| format!("--size {index}={size}"));
+    flags.into_iter().flatten().chain(sizes).collect()
 }
 
 fn show_progress(trainer: &Trainer, steps: u64, metrics: &[(String, f64)], elapsed: Duration) {
