@@ -1,0 +1,165 @@
+//! The right side of a statement.
+
+use itertools::Itertools;
+use tl_dialect::{Comparison, Nonlinearity};
+
+use super::{Atom, Name, Number, Reducer};
+use crate::{Span, Value};
+
+/// Terms, and the conditions after `where`.
+#[derive(Debug)]
+pub struct Body {
+    pub terms: Vec<Term>,
+    pub guard: Vec<Expr>,
+}
+
+impl Body {
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.terms.iter().flat_map(Term::exprs).chain(&self.guard)
+    }
+
+    /// As the right side of an equation. A guard after a lone `softmax` is its own: what it excludes takes no share.
+    pub fn of_equation(mut self) -> Self {
+        if let [Term { factors, .. }] = &mut self.terms[..]
+            && let [Factor { expr, .. }] = &mut factors[..]
+            && let ExprKind::Apply { function, body: inner, .. } = &mut expr.kind
+            && function.normalises()
+        {
+            inner.guard.append(&mut self.guard);
+        }
+        self
+    }
+
+    pub fn lone_factor(&self) -> Option<&Expr> {
+        self.terms.iter().flat_map(Term::exprs).exactly_one().ok()
+    }
+}
+
+#[derive(Debug)]
+pub struct Term {
+    /// Whether a `-` joins it to the term before. A sign of its own is a factor of -1.
+    pub subtracted: bool,
+    pub factors: Vec<Factor>,
+    pub span: Span,
+}
+
+impl Term {
+    fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.factors.iter().map(|factor| &factor.expr)
+    }
+}
+
+#[derive(Debug)]
+pub struct Factor {
+    pub divides: bool,
+    pub expr: Expr,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+impl Expr {
+    /// Itself and all that it holds, in the order of the text.
+    pub fn descendants(&self) -> impl Iterator<Item = &Expr> {
+        preorder(self, |expr| match &expr.kind {
+            ExprKind::Compare(_, operands)
+            | ExprKind::Power(operands)
+            | ExprKind::Modulo(operands)
+            | ExprKind::Search { operands, .. } => operands.iter().collect(),
+            ExprKind::Group(terms) => terms.iter().flat_map(Term::exprs).collect(),
+            ExprKind::Apply { body, .. } | ExprKind::Fold { body, .. } => body.exprs().collect(),
+            ExprKind::Extreme { parts, .. } | ExprKind::Concat { parts, .. } => parts.iter().collect(),
+            _ => vec![],
+        })
+    }
+
+    /// The names that this expression, apart from those in it, shows to be indices.
+    pub fn indices(&self) -> Vec<&Name> {
+        match &self.kind {
+            ExprKind::Atom(atom) | ExprKind::Not(atom) => atom.indices().collect(),
+            ExprKind::Apply { axis, .. } | ExprKind::Concat { axis, .. } => axis.iter().collect(),
+            ExprKind::Fold { over, .. } => over.iter().collect(),
+            ExprKind::Size(index) | ExprKind::Search { over: index, .. } => vec![index],
+            _ => vec![],
+        }
+    }
+}
+
+pub fn preorder<'t, T>(root: &'t T, children: fn(&'t T) -> Vec<&'t T>) -> impl Iterator<Item = &'t T> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        let next = pending.pop()?;
+        pending.extend(children(next).into_iter().rev());
+        Some(next)
+    })
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Number(Number),
+    /// A quoted name.
+    Text(Value),
+    /// An index of the statement, or else a scalar.
+    Name(Name),
+    Atom(Atom),
+    Not(Atom),
+    Compare(Comparison, Box<[Expr; 2]>),
+    /// Terms in parentheses.
+    Group(Vec<Term>),
+    Power(Box<[Expr; 2]>),
+    Modulo(Box<[Expr; 2]>),
+    Size(Name),
+    /// Nested lists of numbers, with the cells in row-major order.
+    Literal {
+        shape: Vec<usize>,
+        cells: Vec<Number>,
+    },
+    Random {
+        distribution: Distribution,
+        seed: u64,
+    },
+    Apply {
+        function: Nonlinearity,
+        axis: Option<Name>,
+        body: Body,
+    },
+    Fold {
+        fold: Fold,
+        over: Vec<Name>,
+        body: Body,
+    },
+    /// The last position at which an ascending list, the first operand, is at most the second.
+    Search {
+        over: Name,
+        operands: Box<[Expr; 2]>,
+    },
+    /// The largest or smallest of several values, cell by cell.
+    Extreme {
+        reducer: Reducer,
+        parts: Vec<Expr>,
+    },
+    Concat {
+        axis: Option<Name>,
+        parts: Vec<Expr>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Distribution {
+    Uniform,
+    Normal,
+    /// In a step of training, 0 at this rate and else what keeps the mean at 1. At other times, 1.
+    Dropout {
+        rate: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Reduce(Reducer),
+    /// The index at which [`Reducer::Max`] or [`Reducer::Min`] is reached.
+    Locate(Reducer),
+}

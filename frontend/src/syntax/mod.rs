@@ -1,0 +1,165 @@
+//! The syntax tree: a program as it was written, whatever the notation.
+
+mod body;
+mod number;
+mod subscript;
+
+use std::{fmt, mem::discriminant};
+
+pub use body::{Body, Distribution, Expr, ExprKind, Factor, Fold, Term, preorder};
+pub use number::Number;
+pub use subscript::{Form, Lookup, Subscript, Window};
+use tl_dialect::Element;
+
+use crate::{Semiring, Span};
+
+#[derive(Debug, Default)]
+pub struct Tree {
+    pub statements: Vec<Statement>,
+    pub declarations: Vec<Declaration>,
+    pub queries: Vec<Query>,
+    pub reducers: Vec<ReducerDeclaration>,
+    /// Whether the program's count of sweeps holds for tensors outside recursion too.
+    pub lockstep: bool,
+    /// Whether the parameters are to be learnt.
+    pub training: bool,
+    /// The cell whose gradient is asked for, and the tensors to differentiate it by.
+    pub gradient: Option<(Query, Vec<Name>)>,
+    /// In a notation that declares its relations, each with its rank. Such a program has only the inputs and the
+    /// results that it declares.
+    pub relations: Option<Vec<(Name, usize)>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+impl Name {
+    pub fn is_wildcard(&self) -> bool {
+        self.text == "_"
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+/// A rule if its head has round brackets, else an equation.
+#[derive(Debug)]
+pub struct Statement {
+    pub head: Atom,
+    pub reducer: Reducer,
+    /// A rule has one term, whose factors are its literals. A fact's term has no factors.
+    pub body: Body,
+    /// Whether it gives the value from which a recursion starts.
+    pub initial: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Query {
+    pub name: Name,
+    /// Absent when the whole tensor is asked for.
+    pub subscripts: Option<Vec<Subscript<Name>>>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Declaration {
+    pub setting: Setting,
+    /// Empty when it holds for the whole program.
+    pub tensors: Vec<Name>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Setting {
+    Input,
+    Output,
+    Parameter,
+    Loss,
+    Metric,
+    Size(String, usize),
+    Type(Element),
+    Semiring(Semiring),
+    Temperature(f64),
+    Analogy(Name),
+    Iterations(u64),
+    MaxIterations(u64),
+    Tolerance(f64),
+}
+
+impl Setting {
+    /// Whether the two decide the same thing.
+    pub fn competes_with(&self, other: &Self) -> bool {
+        use Setting::{Iterations, MaxIterations, Size, Tolerance};
+        match (self, other) {
+            (Size(one, _), Size(other, _)) => one == other,
+            (Iterations(_), MaxIterations(_) | Tolerance(_)) | (MaxIterations(_) | Tolerance(_), Iterations(_)) => true,
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reducer {
+    Sum,
+    Max,
+    Min,
+    Average,
+    Product,
+    /// One of [`Tree::reducers`].
+    Declared(usize),
+}
+
+#[derive(Debug)]
+pub struct ReducerDeclaration {
+    pub name: Name,
+    pub operand: Name,
+    /// Each with its value in the identity.
+    pub states: Vec<(Name, Number)>,
+    pub lift: Vec<Expr>,
+    /// Over the states, and the states with a prime.
+    pub combine: Vec<Expr>,
+    pub finalize: Expr,
+}
+
+impl Reducer {
+    pub const BUILT_IN: [(Self, &str); 5] =
+        [(Self::Sum, "sum"), (Self::Max, "max"), (Self::Min, "min"), (Self::Average, "avg"), (Self::Product, "prod")];
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::BUILT_IN.into_iter().find_map(|(reducer, own)| (own == name).then_some(reducer))
+    }
+}
+
+#[derive(Debug)]
+pub struct Atom {
+    pub name: Name,
+    pub brackets: Brackets,
+    pub subscripts: Vec<Subscript<Name>>,
+    pub span: Span,
+}
+
+impl Atom {
+    pub fn indices(&self) -> impl Iterator<Item = &Name> {
+        self.subscripts.iter().flat_map(|subscript| subscript.form.variables())
+    }
+}
+
+/// The first dotted axis of a head, else its last.
+pub fn normalised_axis(head: &[Subscript<Name>]) -> Option<usize> {
+    head.iter().position(|subscript| subscript.marked).or(head.len().checked_sub(1))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Brackets {
+    /// Whether a fact holds.
+    Round,
+    /// The number in a cell. A name without brackets counts as square.
+    Square,
+}
