@@ -14,6 +14,7 @@ use crate::{
 
 /// Settings from outside the program. Each replaces the program-wide declaration of the same name.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Options {
     /// The semiring of the relations.
     pub semiring: Option<Semiring>,
@@ -83,6 +84,7 @@ impl Options {
 
 /// The arithmetic in which a relation's rules are evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Semiring {
     /// Plain deduction, or its soft form at a temperature.
     Boolean,

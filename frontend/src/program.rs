@@ -44,8 +44,6 @@ pub struct Input {
     pub required: bool,
     /// Whether the program has statements for it too. What is given then counts as one more.
     pub derived: bool,
-    /// Whether it can be learnt. What is given then replaces its statements.
-    pub parameter: bool,
     /// The type of its cells.
     pub element: Element,
 }
@@ -93,7 +91,6 @@ impl Program {
             rank: model[id].rank,
             required: schedule.needed[id.0] && model[id].needs_input(),
             derived: model[id].head.is_some(),
-            parameter: model[id].parameter,
             element: types.of(id),
         });
         Ok(Self { inputs: inputs.collect(), checked: Arc::new(Checked { sources, model, schedule, types }) })

@@ -16,7 +16,7 @@ pub fn module(bytes: &[u8]) -> bool {
 /// Lowers a verified module by each plan.
 pub(crate) fn lowers(context: &Context, module: &Module) -> bool {
     let lower = |optimize| {
-        let options = tl_passes::Options { optimize, pack_signature: optimize, ..Default::default() };
+        let options = tl_passes::Options::default().with_optimize(optimize).with_pack_signature(optimize);
         tl_passes::lower(context, &mut tl_dialect::clone_module(module), &options).map_err(assert_located).is_ok()
     };
     lower(true) | lower(false)

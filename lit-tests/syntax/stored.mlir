@@ -7,4 +7,6 @@
 // CHECK: tl.semiring @gf2
 // CHECK: tl.contract real {{.*}} -> [j] fold min
 // CHECK: tl.fixpoint {{.*}} limit 50 tolerance 1.000000e-03
+// CHECK: tl.match max
+// CHECK: tl.gradient by
 // CHECK: func.func @main({{.*}}tl.name = "R", tl.packed = 33

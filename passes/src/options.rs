@@ -6,6 +6,7 @@ use tl_dialect::PassOption;
 /// The kind of device whose costs guide the plan. Every plan runs on every device.
 #[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq)]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Target {
     /// Cheap loops and word operations.
     #[default]
@@ -16,6 +17,7 @@ pub enum Target {
 
 /// The options of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Options {
     /// The cost model.
     pub target: Target,
@@ -23,6 +25,26 @@ pub struct Options {
     pub optimize: bool,
     /// Whether the relations that functions take and give are packed, 32 cells to a word.
     pub pack_signature: bool,
+}
+
+impl Options {
+    /// Plans for this kind of device.
+    #[must_use]
+    pub fn with_target(self, target: Target) -> Self {
+        Self { target, ..self }
+    }
+
+    /// Plans, or lowers each op as it stands.
+    #[must_use]
+    pub fn with_optimize(self, optimize: bool) -> Self {
+        Self { optimize, ..self }
+    }
+
+    /// Takes and gives relations packed, or a cell to a byte.
+    #[must_use]
+    pub fn with_pack_signature(self, pack_signature: bool) -> Self {
+        Self { pack_signature, ..self }
+    }
 }
 
 impl Default for Options {

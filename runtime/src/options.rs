@@ -13,6 +13,7 @@ pub struct CompileOptions {
 
 /// The value of one of XLA's options.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum OptionValue {
     /// A switch.
     Bool(bool),

@@ -18,6 +18,7 @@ const EXTENSIONS: [&str; 10] = ["npy", "npz", "tsv", "csv", "facts", "mtx", "tsv
 
 /// Where a program's inputs are, and how to read them.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Inputs {
     /// Folders in which the input `R` is a file such as `R.npy` or `R.tsv`, or `.npz` archives in which it is the
     /// array `R`. A later one wins.

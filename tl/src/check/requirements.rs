@@ -5,7 +5,7 @@ use std::fmt;
 
 use itertools::Itertools;
 use melior::ir::Module;
-use tl_dialect::{FORMAT_VERSION, Mesh, Op};
+use tl_dialect::{Mesh, Op};
 
 use crate::extension::{ExtensionOp, Extensions, is_built_in};
 use crate::printable;
@@ -34,7 +34,7 @@ impl Requirements {
         let unknown = || ops.iter().filter(|op| !is_built_in(op.name()));
         let computable = unknown().filter(|&&op| ExtensionOp::of(op).is_ok());
         Self {
-            dialect_version: module.decoded("tl.version").unwrap_or(FORMAT_VERSION),
+            dialect_version: module.decoded("tl.version").unwrap_or(1),
             devices: Mesh::of(module).map_or(1, |mesh| mesh.devices()),
             ops: ops.iter().counts_by(|op| op.name()).into_iter().map(|(name, count)| (name.into(), count)).collect(),
             unknown_ops: unknown().map(|op| op.name().into()).collect(),

@@ -22,7 +22,7 @@ impl Engine {
         let budget = Budget::on_device(options.memory_limit, self.client.as_ref().and_then(Client::free_memory));
         let admit = |module: &Module, bytes| budget.admit_run(bytes, module, largest.as_ref());
         let Some(client) = &self.client else {
-            let passes_options = tl_passes::Options { optimize: options.optimize, ..Default::default() };
+            let passes_options = tl_passes::Options::default().with_optimize(options.optimize);
             tl_passes::expand_gradients(context, &mut module, &passes_options)?;
             admit(&module, memory::interpreted_bytes(&module, &signature))?;
             let sites = Sites::bind(&mut module, &options.extensions)?;

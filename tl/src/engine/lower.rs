@@ -17,7 +17,8 @@ pub(crate) fn lower(
 ) -> Result<(Vec<PassReport>, Sites)> {
     let CompileOptions { optimize, pack_signature, ref extensions, .. } = *options;
     let is_split = Mesh::of(Op::of_module(module)).is_some_and(|mesh| mesh.devices() > 1);
-    let reports = extensions.lower(context, module, &tl_passes::Options { target, optimize, pack_signature })?;
+    let pipeline = tl_passes::Options::default().with_target(target).with_optimize(optimize);
+    let reports = extensions.lower(context, module, &pipeline.with_pack_signature(pack_signature))?;
     let sites = Sites::bind(module, extensions)?;
     if is_split {
         sites.refuse("the program is split over several devices")?;

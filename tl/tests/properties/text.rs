@@ -38,7 +38,8 @@ impl Folder {
         fs::write(&path, text).unwrap();
         let is_input = |name: &&String| ["(", "["].iter().any(|bracket| text.contains(&format!("{name}{bracket}")));
         let hints = self.tables.iter().filter(is_input).map(|name| (name.clone(), Hint::Header(false))).collect();
-        let inputs = Inputs { folders: vec![self.folder.path().into()], hints, ..Inputs::default() };
+        let mut inputs = Inputs::default();
+        (inputs.folders, inputs.hints) = (vec![self.folder.path().into()], hints);
         let compile = || {
             let job = Program::read(context, &path, &Default::default())?.bind(&inputs)?;
             let inputs = job.arguments.read()?.iter().map(Array::to_literal).collect();

@@ -212,18 +212,17 @@ impl Common {
 
 impl Meaning {
     pub fn options(&self) -> tl_frontend::Options {
-        tl_frontend::Options {
-            semiring: self.semiring,
-            temperature: self.temperature,
-            analogy: self.analogy.clone(),
-            sizes: self.size.clone(),
-            iterations: self.iterations,
-            max_iterations: self.max_iterations,
-            queries: self.query.clone(),
-            training: false,
-            grad: self.grad.clone(),
-            wrt: self.wrt.clone(),
-        }
+        let mut options = tl_frontend::Options::default();
+        options.semiring = self.semiring;
+        options.temperature = self.temperature;
+        options.analogy = self.analogy.clone();
+        options.sizes = self.size.clone();
+        options.iterations = self.iterations;
+        options.max_iterations = self.max_iterations;
+        options.queries = self.query.clone();
+        options.grad = self.grad.clone();
+        options.wrt = self.wrt.clone();
+        options
     }
 }
 

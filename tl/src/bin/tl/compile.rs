@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use melior::Context;
 use melior::ir::Module;
-use tl::{ArtifactOptions, Error, Inputs, Job, Portable, Result, Target, Version};
+use tl::{ArtifactOptions, Error, Job, Portable, Result, Target, Version};
 use tl_dialect::Diagnostic;
 use tl_runtime::Plugin;
 
@@ -15,8 +15,9 @@ pub fn compile(arguments: &Compile) -> Result<()> {
     check_usage(arguments);
     let (context, machine) = (tl_dialect::context(), &common.machine);
     let program = common.read(&context)?;
+    let mut inputs = common.inputs();
     // The module must serve for any array of the same type.
-    let inputs = Inputs { list_sparse_arrays: false, ..common.inputs() };
+    inputs.list_sparse_arrays = false;
     let mut options = machine.options();
     options.target = Some(target(machine)?);
     let (bytes, results) = match emit {
@@ -89,6 +90,6 @@ pub fn lower(
     machine: &Machine,
     pack_signature: bool,
 ) -> Result<Vec<Diagnostic>> {
-    let options = tl_passes::Options { target: target(machine)?, optimize: !machine.no_optimize, pack_signature };
-    Ok(tl_passes::lower(context, module, &options)?)
+    let options = tl_passes::Options::default().with_target(target(machine)?).with_optimize(!machine.no_optimize);
+    Ok(tl_passes::lower(context, module, &options.with_pack_signature(pack_signature))?)
 }

@@ -45,12 +45,10 @@ impl InputOptions {
     }
 
     pub fn inputs(&self) -> tl::Inputs {
-        let mut inputs = tl::Inputs {
-            folders: self.fact_dir.clone(),
-            files: self.input.clone(),
-            progress: crate::status::PROGRESS.clone(),
-            ..Default::default()
-        };
+        let mut inputs = tl::Inputs::default();
+        inputs.folders = self.fact_dir.clone();
+        inputs.files = self.input.clone();
+        inputs.progress = crate::status::PROGRESS.clone();
         let mut hint = |name: &String, hint| inputs.hints.push((name.clone(), hint));
         self.header.iter().for_each(|name| hint(name, Hint::Header(true)));
         self.no_header.iter().for_each(|name| hint(name, Hint::Header(false)));

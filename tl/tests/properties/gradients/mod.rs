@@ -142,7 +142,9 @@ fn differentiated<'c>(
         .iter()
         .filter(|own| own.element.is_float() && is_valued(own.layout))
         .map(|own| own.name.clone());
-    let bound = bind(&Options { grad: Some("Loss".into()), wrt: wrt.collect(), ..Options::default() });
+    let mut options = Options::default();
+    (options.grad, options.wrt) = (Some("Loss".into()), wrt.collect());
+    let bound = bind(&options);
     let arguments = bound.arguments().iter().map(|own| inputs.iter().find(|input| input.name == own.name).unwrap());
     (bound.emit(context), arguments.flat_map(|input| input.arguments.clone()).collect())
 }
