@@ -3,9 +3,15 @@
 @type i64.
 @iterations 10.
 
+Near(v, u) <- Edge(v, u).
+Near(v, u) <- Edge(u, v).
+
+# The votes at v for the label of its neighbour u.
+Votes[v, u] = Edge(v, w) (Label[w] = Label[u]) + Edge(w, v) (Label[w] = Label[u]) where Near(v, u).
+Most[v] max= Votes[v, u] where Near(v, u).
+
 @initial Label[v] = v where Vertex(v).
-Votes[v, l] = Edge(v, u) (Label[u] = l) + Edge(u, v) (Label[u] = l) where Vertex(l).
-Votes[v, v] = 1 where not Edge(v, _), not Edge(_, v).
-Label[v] = argmax(l: Votes[v, l]).
+Label[v] min= Label[u] where Near(v, u), Votes[v, u] = Most[v].
+Label[v] min= v where Vertex(v), not Near(v, _).
 
 Label?
