@@ -37,7 +37,7 @@ package: build ## Make a Debian package in target/package
 
 test: setup debug-build ## Run every test
 	scripts/with-llvm scripts/op-reference --check
-	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked --workspace --no-fail-fast
 	scripts/with-llvm scripts/lit lit-tests
 	scripts/with-llvm "$(VENV_PYTHON)" -m pytest --quiet integration-tests
 

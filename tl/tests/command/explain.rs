@@ -15,7 +15,7 @@ fn remarks_stand_under_their_statements() {
     let under = |statement| explained.split("\n\n").find(|block| block.starts_with(statement)).unwrap();
     let closure = under("p.tl:1: Path(x, y) <- Edge(x, y).\n");
     assert!(
-        closure.contains("\n  tensor (Path): 4 x 4 of i1\n") && closure.contains("\n  plan (Path): closure"),
+        closure.contains("\n  tensor (Path): 4 x 4 of bool\n") && closure.contains("\n  plan (Path): closure"),
         "{closure}"
     );
     assert!(under("p.tl:3: Odd(y) <- Even(x), Edge(x, y).\n").contains("\n  missed (Odd): no closure"), "{explained}");

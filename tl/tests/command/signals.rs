@@ -16,17 +16,17 @@ use crate::Folder;
 const ENDLESS: &str = "@size i = 300, j = 300. @iterations 2000000000. X[i, j] = cos(X[i, k] X[k, j]).";
 
 /// A process that does not outlive a test that fails.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Running {
     /// Starts with this action for a signal, whatever the tests have inherited.
-    fn start(command: &mut Command, signal: c_int, action: sighandler_t) -> Self {
+    pub fn start(command: &mut Command, signal: c_int, action: sighandler_t) -> Self {
         // SAFETY: `signal` may be called between `fork` and `exec`.
         unsafe { command.pre_exec(move || Ok(_ = libc::signal(signal, action))) };
         Self(command.spawn().unwrap())
     }
 
-    fn send(&self, signal: c_int) {
+    pub fn send(&self, signal: c_int) {
         // SAFETY: the child has not been waited for, so the id is still its own.
         assert_eq!(unsafe { libc::kill(self.0.id() as i32, signal) }, 0);
     }
@@ -38,7 +38,7 @@ impl Running {
         }
     }
 
-    fn fatal_signal(&mut self) -> Option<c_int> {
+    pub fn fatal_signal(&mut self) -> Option<c_int> {
         self.0.wait().unwrap().signal()
     }
 }

@@ -38,6 +38,7 @@ fn every_spelling_gives_the_same_facts() {
         ("E.CSV", "1;2\n2;30\n".into()),
         ("e.facts", "1\t2\r\n\r\n2\t30".into()),
         ("e.tsv.gz", gzip("1\t2\n2\t30\n")),
+        ("e.csv", gzip("1,2\n2,30\n")),
         ("e.csv.gz", [gzip("1,2\n"), gzip("2,30\n")].concat()),
         ("e.facts.gz", gzip("\u{feff}1\t2\n2\t30\n")),
     ];
@@ -142,7 +143,6 @@ fn a_bad_row_is_refused_at_its_line() {
     assert_snapshot!(refusal(b"1,2\n\"Weird\" Al,3\n", ""), @"error: e.csv:2: text follows a closing quote; quote the whole field, and double the quotes within it");
     assert_snapshot!(refusal(b"1,2\n\"a\" or \"b\",3\n", ""), @"error: e.csv:2: text follows a closing quote; quote the whole field, and double the quotes within it");
     assert_snapshot!(refusal(b"1,2\nZo\xEB,3\n", ""), @"error: e.csv:2: this is not UTF-8 text; save the file as UTF-8");
-    assert_snapshot!(refusal(&gzip("1,2\n"), ""), @"error: e.csv:1: this is not UTF-8 text; save the file as UTF-8");
     assert_snapshot!(refusal(b"rust,go\n#mlir,rust\n", ""), @"error: e.csv:2: this may be a comment or a row; put a space after the mark, or quote the first name");
     assert_snapshot!(refusal(b"1,2,0.5\n2,3,\x1b[2J\n", "--semiring min-plus"), @r#"error: e.csv:2: 'Edge' takes numbers of type f32, not "\u{1b}[2J""#);
     assert_snapshot!(refusal(b"1,2,0.5\n2,3\n", "--semiring min-plus"), @"error: e.csv:2: the row has 2 columns, but others have 3");

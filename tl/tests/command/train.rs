@@ -1,11 +1,11 @@
 //! `tl train`. `integration-tests/test_learning.py` compares its steps with JAX's.
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use itertools::Itertools;
 
+use crate::signals::Running;
 use crate::{ENGINES, Folder};
 
 /// The gradient of the loss is 2 (W - 1).
@@ -111,13 +111,12 @@ fn an_interrupted_run_goes_on_where_it_stopped() {
     for (signal, saving) in [(libc::SIGINT, ""), (libc::SIGKILL, "--checkpoint-every 0")] {
         let folder = with(NOISY);
         let mut command = folder.command(&format!("train p.tl -D parts --steps 1000000000 --report-every 5 {saving}"));
-        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+        let mut tl = Running::start(command.stderr(Stdio::piped()), libc::SIGINT, libc::SIG_DFL);
+        let mut progress = BufReader::new(tl.0.stderr.take().unwrap()).lines();
         assert!(progress.next().unwrap().unwrap().starts_with("step"));
-        // SAFETY: the child has not been waited for, so the id is still its own.
-        assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+        tl.send(signal);
         let last = progress.last().transpose().unwrap().unwrap_or_default();
-        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_eq!(tl.fatal_signal(), Some(signal));
         assert_eq!(last.ends_with("go on with --resume"), signal == libc::SIGINT, "{last}");
 
         assert!(folder.tl("train p.tl -D parts").refused().contains("go on with --resume, or delete its checkpoint"));

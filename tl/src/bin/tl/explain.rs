@@ -89,11 +89,8 @@ fn draw(tensors: &BTreeMap<String, Tensor>, remarks: &[Diagnostic], out: &mut im
 }
 
 fn shape(Tensor { ty, .. }: &Tensor) -> String {
-    if ty.rank() == 0 {
-        format!("one {}", ty.element)
-    } else {
-        format!("{} of {}", ty.shape.iter().join(" x "), ty.element)
-    }
+    let element = tl_frontend::type_name(ty.element);
+    if ty.rank() == 0 { format!("one {element}") } else { format!("{} of {element}", ty.shape.iter().join(" x ")) }
 }
 
 /// The text as it stands between quotes in Graphviz.
