@@ -24,7 +24,7 @@ fn gzip(text: &str) -> Vec<u8> {
 #[test]
 fn every_spelling_gives_the_same_facts() {
     let utf16 = "\u{feff}1\t2\r\n2\t30\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let spellings: [(&str, Vec<u8>); 15] = [
+    let spellings: [(&str, Vec<u8>); 16] = [
         ("e.tsv", "1\t2\n2\t30".into()),
         ("e.tsv", "\u{feff}1\t2\r\n2\t30\r\n".into()),
         ("e.tsv", "1\t2\r2\t30\r".into()),
