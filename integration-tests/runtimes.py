@@ -1,12 +1,13 @@
 """Runs a StableHLO module's `@main` on runtimes that are not ours."""
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from commands import run
+from commands import ROOT, run
 from compiled import load
 
 Array = np.ndarray[Any, Any]
@@ -18,11 +19,8 @@ def run_in_jax(text: str, arguments: Sequence[Array]) -> list[Array]:
 
 def run_in_iree(text: str, arguments: Sequence[Array], results: int, folder: Path) -> list[Array]:
     tools = Path(sys.executable).parent
-    flags = ["--iree-input-type=stablehlo", "--iree-hal-target-device=local"]
-    flags += ["--iree-hal-local-target-device-backends=llvm-cpu", "--iree-llvmcpu-target-cpu=generic"]
-    flags += ["--iree-input-demote-f64-to-f32=false"]
-    # Hoisting would run a program that has no arguments inside the compiler.
-    flags += ["--iree-opt-const-expr-hoisting=false"]
+    page = (ROOT / "docs/runtimes.md").read_text()
+    flags = re.findall(r"--iree-\S+", page)
     # These only save time.
     flags += ["--iree-llvmcpu-disable-distribution", "--iree-llvmcpu-debug-symbols=false"]
     run(tools / "iree-compile", "-", *flags, "-o", "main.vmfb", stdin=text, cwd=folder)
@@ -32,5 +30,5 @@ def run_in_iree(text: str, arguments: Sequence[Array], results: int, folder: Pat
     files = [f"--input=@in{at}.npy" for at in range(len(arguments))] + [
         f"--output=@out{at}.npy" for at in range(results)
     ]
-    run(tools / "iree-run-module", "--module=main.vmfb", "--function=main", "--device=local-sync", *files, cwd=folder)
+    run(tools / "iree-run-module", "--module=main.vmfb", "--function=main", *re.findall(r"--device=\S+", page), *files, cwd=folder)
     return [np.load(folder / f"out{at}.npy") for at in range(results)]

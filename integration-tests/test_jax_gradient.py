@@ -1,6 +1,7 @@
 """The recipe of docs/runtimes.md: a compiled program and its gradient, inside `jax.jit`."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -20,9 +21,7 @@ def energy(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Any]:
     np.save(folder / "W", np.ones_like(W))
     np.save(folder / "X", np.ones_like(X))
     program = ROOT / "examples/jax/equilibrium.tl"
-    return differentiable(
-        run(BUILD / "tl", "compile", program, "-F", folder, "--grad=Energy", "--wrt=W,X").stdout, "Energy"
-    )
+    return differentiable(run(BUILD / "tl", "compile", program, "-F", folder, "--grad=Energy", "--wrt=W,X").stdout)
 
 
 def unrolled(W: Any, X: Any) -> Any:
@@ -40,3 +39,16 @@ def test_the_gradient_is_that_of_jax_alone(energy: Callable[..., Any]) -> None:
 
 def test_a_recursion_that_does_not_settle_gives_nan(energy: Callable[..., Any]) -> None:
     assert np.isnan(jax.jit(energy)(W=-5 * np.eye(4, dtype=np.float32), X=X))
+
+
+def test_the_value_is_the_one_that_was_differentiated(tmp_path: Path) -> None:
+    (tmp_path / "p.tl").write_text("A = X[i] X[i]. B = 5 X[i]. @output A, B.")
+    np.save(tmp_path / "X", X)
+
+    def compiled(*flags: str) -> str:
+        return run(BUILD / "tl", "compile", "p.tl", "-F.", *flags, cwd=tmp_path).stdout
+
+    value, gradient = jax.value_and_grad(lambda x: differentiable(compiled("--grad=B", "--wrt=X"))(X=x))(X)
+    np.testing.assert_allclose([value, *gradient], [5 * X.sum(), 5, 5, 5, 5], rtol=1e-6)
+    with pytest.raises(ValueError, match="--grad"):
+        differentiable(compiled())

@@ -18,6 +18,7 @@ class Case:
     flags: Sequence[str] = ()
     # An array of integers lists the rows of a relation, in order, and has every value from 0 up.
     inputs: dict[str, Array] = field(default_factory=dict)
+    is_refused_by_iree: bool = False
 
 
 def graph(nodes: int, more: int) -> Array:
@@ -43,8 +44,12 @@ PLANS = {
         "bench/programs/product.tl", ["--semiring=min-plus"], {"A": numbers(9, 40), "B": numbers(40, 7)}
     ),
 }
-# Each of these once gave a wrong answer in IREE.
+# IREE is easily led astray by these.
 TRAPS = {
+    "functions of f64": Case("integration-tests/doubles.tl"),
+    "small tropical closure": Case(
+        "bench/programs/closure.tl", ["--semiring=min-plus"], {"Edge": numbers(6, 6)}, is_refused_by_iree=True
+    ),
     "fold of a constant state": Case("lit-tests/execute/defined-map-reduce.mlir"),
     "subscripts out of range": Case("integration-tests/out_of_range.mlir"),
 }
@@ -66,8 +71,8 @@ def check(runtime: Literal["jax", "iree"], case: Case, folder: Path) -> None:
     tl("run", "program.mlir", *arrays, "--engine=interpreter", "-Dexpected", "--format=npy")
 
     lowered = tl("compile", "program.mlir")
-    if runtime == "iree" and "stablehlo.scatter" in lowered:
-        # As docs/runtimes.md advises, since only the plain lowering keeps the rows of tuples in bounds.
+    if runtime == "iree" and (case.is_refused_by_iree or "stablehlo.scatter" in lowered):
+        # As docs/runtimes.md advises.
         lowered = tl("compile", "program.mlir", "--no-optimize")
     signature = re.search(r"func.func @main\((.*)\) -> (.*)", lowered)
     assert signature

@@ -39,10 +39,12 @@ pub fn remark(location: Location, message: &str) {
 
 /// A place in a file, with lines and columns counted from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub struct Place {
+    /// The file's name, as it was given.
     pub file: String,
+    /// The line, or 0 for the whole file.
     pub line: usize,
+    /// The column, or 0 for the whole line.
     pub column: usize,
 }
 
@@ -90,10 +92,13 @@ fn parts(location: Location) -> Vec<Location> {
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Severity {
+    /// The work cannot go on.
     Error,
+    /// It goes on, but may not do what was meant.
     Warning,
+    /// A choice that was made.
     Remark,
 }
 

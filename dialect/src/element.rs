@@ -9,28 +9,42 @@ use crate::{Decode, Encode, Interner, Op};
 /// An element type. It displays as MLIR spells it; MLIR's signless integers count as signed.
 #[derive(Clone, Copy, Debug, Display, EnumIter, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[strum(serialize_all = "lowercase")]
-#[allow(missing_docs)]
 pub enum Element {
+    /// False or true.
     #[strum(to_string = "i1")]
     Bool,
+    /// A signed integer of 8 bits.
     I8,
+    /// A signed integer of 16 bits.
     I16,
+    /// A signed integer of 32 bits.
     I32,
+    /// A signed integer of 64 bits.
     I64,
+    /// An unsigned integer of 8 bits.
     #[strum(to_string = "ui8")]
     U8,
+    /// An unsigned integer of 16 bits.
     #[strum(to_string = "ui16")]
     U16,
+    /// An unsigned integer of 32 bits.
     #[strum(to_string = "ui32")]
     U32,
+    /// An unsigned integer of 64 bits.
     #[strum(to_string = "ui64")]
     U64,
+    /// IEEE 754's half precision.
     F16,
-    BF16,
+    /// The upper 16 bits of an `f32`.
+    Bf16,
+    /// Single precision.
     F32,
+    /// Double precision.
     F64,
+    /// A pair of `f32`.
     #[strum(to_string = "complex<f32>")]
     Complex64,
+    /// A pair of `f64`.
     #[strum(to_string = "complex<f64>")]
     Complex128,
 }
@@ -45,7 +59,7 @@ impl Element {
     pub fn bytes(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 | Self::Complex64 => 8,
             Self::Complex128 => 16,
@@ -69,7 +83,7 @@ impl Element {
 
     /// Whether this is a real floating-point number.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
 
     /// Whether this is a complex number.
@@ -96,7 +110,7 @@ impl Element {
     /// The bits in the significand of a float, or of the parts of a complex number.
     pub fn precision(self) -> Option<u32> {
         match self.real() {
-            Self::BF16 => Some(8),
+            Self::Bf16 => Some(8),
             Self::F16 => Some(11),
             Self::F32 => Some(24),
             Self::F64 => Some(53),
@@ -105,6 +119,7 @@ impl Element {
     }
 
     /// The type in MLIR.
+    #[doc(hidden)]
     pub fn to_mlir(self, interner: Interner<'_>) -> Type<'_> {
         let (context, bits) = (interner.raw(), 8 * self.bytes() as u32);
         // SAFETY: the context is alive.
@@ -114,7 +129,7 @@ impl Element {
                 Self::I8 | Self::I16 | Self::I32 | Self::I64 => mlirIntegerTypeGet(context, bits),
                 Self::U8 | Self::U16 | Self::U32 | Self::U64 => mlirIntegerTypeUnsignedGet(context, bits),
                 Self::F16 => mlirF16TypeGet(context),
-                Self::BF16 => mlirBF16TypeGet(context),
+                Self::Bf16 => mlirBF16TypeGet(context),
                 Self::F32 => mlirF32TypeGet(context),
                 Self::F64 => mlirF64TypeGet(context),
                 Self::Complex64 | Self::Complex128 => mlirComplexTypeGet(self.real().to_mlir(interner).to_raw()),
@@ -123,6 +138,7 @@ impl Element {
     }
 
     /// The element type that an MLIR type is, if any.
+    #[doc(hidden)]
     pub fn from_mlir(ty: Type) -> Option<Self> {
         // SAFETY: a type lives as long as its context.
         let interner = Interner::from_raw(unsafe { mlirTypeGetContext(ty.to_raw()) });

@@ -11,6 +11,8 @@ use crate::{Block, Builder, Decode, Diagnostics, Encode, Mesh, Op, Refusal, Spli
 pub(crate) const NAME: &str = "tl.name";
 pub(crate) const CHECK: &str = "tl.check";
 pub(crate) const PACKED: &str = "tl.packed";
+/// The attribute of a module that names the scalar whose gradients are among its results.
+pub const OBJECTIVE: &str = "tl.objective";
 pub(crate) const VERSION: &str = "tl.version";
 
 /// The version of the dialect's text and bytecode that this build writes, and the newest that it reads.

@@ -49,7 +49,7 @@ pub use bytecode::{Field, ForeignDialect};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Refusal, Severity, name_in, remark};
 pub use element::Element;
 pub use ends::Ends;
-pub use function::{FORMAT_VERSION, Function, Port, Side, Signature};
+pub use function::{FORMAT_VERSION, Function, OBJECTIVE, Port, Side, Signature};
 pub use host::{DialectCallback, PluginInfo, opt_main, version};
 pub use ir::{Block, Builder, Decode, DenseArray, DialectAttribute, Encode, Flag, Interner, Op, OpBuilder, Value};
 pub use keyword::{Arithmetic, Comparison, Form, Law, Nonlinearity};

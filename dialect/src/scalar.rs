@@ -37,7 +37,7 @@ impl Scalar {
         };
         let round = |number: f64| match element.real() {
             Element::F16 => f16::from_f64(number).to_f64(),
-            Element::BF16 => bf16::from_f64(number).to_f64(),
+            Element::Bf16 => bf16::from_f64(number).to_f64(),
             Element::F32 => f64::from(number as f32),
             _ => number,
         };
@@ -59,7 +59,7 @@ impl Scalar {
                 _ => bytes.extend((number as u64).to_ne_bytes()),
             },
             (Self::Float(number), Element::F16) => bytes.extend(f16::from_f64(number).to_ne_bytes()),
-            (Self::Float(number), Element::BF16) => bytes.extend(bf16::from_f64(number).to_ne_bytes()),
+            (Self::Float(number), Element::Bf16) => bytes.extend(bf16::from_f64(number).to_ne_bytes()),
             (Self::Float(number), Element::F32) => bytes.extend((number as f32).to_ne_bytes()),
             (Self::Float(number), _) => bytes.extend(number.to_ne_bytes()),
             (Self::Complex(real, imaginary), _) => {
@@ -76,7 +76,7 @@ impl Scalar {
         }
         let float = |bytes: &[u8]| match element.real() {
             Element::F16 => f16::from_ne_bytes(word(bytes)).to_f64(),
-            Element::BF16 => bf16::from_ne_bytes(word(bytes)).to_f64(),
+            Element::Bf16 => bf16::from_ne_bytes(word(bytes)).to_f64(),
             Element::F32 => f32::from_ne_bytes(word(bytes)).into(),
             _ => f64::from_ne_bytes(word(bytes)),
         };

@@ -44,6 +44,7 @@ impl TensorType {
     }
 
     /// The type of some tensors of this type, laid along a new first axis.
+    #[doc(hidden)]
     pub fn with_rows(&self, rows: usize) -> Self {
         Self::new([&[rows], &self.shape[..]].concat(), self.element)
     }
@@ -59,12 +60,14 @@ impl TensorType {
     }
 
     /// The type of the words that hold a relation of this type, if it is one and has an axis.
+    #[doc(hidden)]
     pub fn packed(&self) -> Option<Self> {
         let (last, leading) = self.shape.split_last().filter(|_| self.element == Element::Bool)?;
         Some(Self::new([leading, &[last.div_ceil(WORD_BITS)]].concat(), Element::U32))
     }
 
     /// The type in MLIR.
+    #[doc(hidden)]
     pub fn to_mlir<'c>(&self, interner: Interner<'c>) -> Type<'c> {
         let shape: Vec<_> = self.shape.iter().map(|&size| size as i64).collect();
         let element = self.element.to_mlir(interner).to_raw();
@@ -80,6 +83,7 @@ impl TensorType {
     }
 
     /// The tensor type that an MLIR type is, if it has a static shape, a known element type and no encoding.
+    #[doc(hidden)]
     pub fn from_mlir(ty: Type) -> Option<Self> {
         let raw = ty.to_raw();
         // SAFETY: the type's kind is tested first, and each axis is in range.

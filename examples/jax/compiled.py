@@ -37,8 +37,8 @@ def load(text: str) -> Any:
     return jax.jit(call.bind)
 
 
-def differentiable(text: str, scalar: str) -> Callable[..., jax.Array]:
-    """A scalar result of a module, as a function that JAX can differentiate by the arguments named in `--wrt`.
+def differentiable(text: str) -> Callable[..., jax.Array]:
+    """The scalar named in `--grad`, as a function that JAX can differentiate by the arguments named in `--wrt`.
 
     If a check fails, as when a recursion does not settle, it and its gradients are NaN.
     """
@@ -49,6 +49,10 @@ def differentiable(text: str, scalar: str) -> Callable[..., jax.Array]:
             [port["tl.name"].value if "tl.check" not in port else "" for port in main.attributes[side]]
             for side in ("arg_attrs", "res_attrs")
         )
+        attributes = module.operation.attributes
+        scalar = attributes["tl.objective"].value if "tl.objective" in attributes else None
+    if scalar not in result_names:
+        raise ValueError("compile the program with --grad of a scalar that is one of its results")
     call = load(text)
 
     def forward(*arguments: jax.Array) -> tuple[jax.Array, list[jax.Array | None]]:

@@ -97,8 +97,9 @@ impl Domain {
     ///
     /// # Panics
     ///
-    /// May panic if the position is not less than [`len`](Self::len).
+    /// If the position is not less than [`len`](Self::len).
     pub fn value(&self, position: usize) -> Value {
+        assert!(position < self.len(), "a domain of {} values has no position {position}", self.len());
         match &self.0 {
             Members::Positions(_) => Value::Number(position as i64),
             Members::Values(values) => values[position].clone(),

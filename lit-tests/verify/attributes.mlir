@@ -28,6 +28,11 @@ module @version_c1 attributes {tl.version = 2} {}
 
 // -----
 
+// expected-error @+1 {{needs a string for 'tl.objective', not 7 : i64 (name_c1)}}
+module @name_c1_objective attributes {tl.objective = 7} {}
+
+// -----
+
 // expected-error @+1 {{needs a string for 'tl.name', not 7 : i64 (name_c1)}}
 func.func private @name_c1(tensor<2xf32> {tl.name = 7})
 

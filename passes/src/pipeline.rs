@@ -105,12 +105,12 @@ pub fn register() {
     });
 }
 
-/// Appends the whole lowering to a pass manager that runs on modules.
-pub fn add_pipeline(manager: OperationPassManager, options: &Options) {
+/// Appends the whole lowering to a pass manager, or gives MLIR's complaint if that does not run on modules.
+pub fn add_pipeline(manager: OperationPassManager, options: &Options) -> Result<(), String> {
     register();
     let Options { target, optimize, pack_signature } = options;
     let options = format!("target={target} optimize={optimize} pack-signature={pack_signature}");
-    Pipeline::add_named(manager, PIPELINE.argument, &options).expect("the pipeline is registered, with these options");
+    Pipeline::add_named(manager, PIPELINE.argument, &options)
 }
 
 /// Lowers the `tl` ops of a module to StableHLO, and returns a remark on each choice that was made.

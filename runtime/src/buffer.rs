@@ -25,7 +25,7 @@ impl Client {
                 return Part::upload(self, device, element, &shape, bytes);
             }
             let mut part = vec![0; element.array_size(&shape).expect("a part is no larger than its array")];
-            for [in_array, in_part] in sharding.runs(device).map(|run| run.bytes(element.size())) {
+            for [in_array, in_part] in sharding.runs(device).map(|run| run.bytes(element.bytes())) {
                 part[in_part].copy_from_slice(&bytes[in_array]);
             }
             Part::upload(self, device, element, &shape, &part)
@@ -75,7 +75,7 @@ impl Buffer {
         element.check_length(sharding.shape(), bytes.len())?;
         for (device, part) in self.parts.iter().enumerate().filter(|&(device, _)| sharding.is_first_holder(device)) {
             let part = part.to_vec()?;
-            for [in_array, in_part] in sharding.runs(device).map(|run| run.bytes(element.size())) {
+            for [in_array, in_part] in sharding.runs(device).map(|run| run.bytes(element.bytes())) {
                 bytes[in_array].copy_from_slice(&part[in_part]);
             }
         }

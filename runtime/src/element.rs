@@ -14,7 +14,7 @@ macro_rules! element_types {
 
         impl ElementType {
             /// The bytes that one element takes.
-            pub const fn size(self) -> usize {
+            pub const fn bytes(self) -> usize {
                 match self {
                     $(Self::$name => $size,)*
                 }
@@ -79,7 +79,7 @@ impl ElementType {
         if shape.contains(&0) {
             return Some(0);
         }
-        shape.iter().try_fold(self.size(), |bytes, &size| bytes.checked_mul(size))
+        shape.iter().try_fold(self.bytes(), |bytes, &size| bytes.checked_mul(size))
     }
 
     /// Refuses a number of bytes that is not that of an array of a shape.

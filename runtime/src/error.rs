@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use crate::Version;
+use crate::ApiVersion;
 
 /// The result of a call into the runtime.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -11,10 +11,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// No plugin was named, and none is installed.
-    #[error(
-        "no PJRT plugin is installed{}; `tl plugin install cpu` installs the one for CPUs",
-        .looked_at.as_ref().map(|path| format!(" in {}", path.display())).unwrap_or_default()
-    )]
+    #[error("no PJRT plugin is installed{}", match .looked_at {
+        Some(path) => format!(" in {}; `tl plugin install cpu` installs the one for CPUs", path.display()),
+        None => "; name one with TL_PJRT_PLUGIN, or set HOME and run `tl plugin install cpu`".into(),
+    })]
     NotInstalled {
         /// Where it would be, unless the user has no home folder.
         looked_at: Option<PathBuf>,
@@ -42,9 +42,9 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// The version that the plugin states.
-        found: Version,
+        found: ApiVersion,
         /// The version that this crate was built against.
-        needed: Version,
+        needed: ApiVersion,
     },
     /// A plugin's package could not be installed.
     #[error("cannot install the {name} plugin: {reason}")]

@@ -30,6 +30,7 @@ struct ExecuteOptions {
 }
 
 /// A buffer that a run is given.
+#[non_exhaustive]
 pub enum Argument<'a> {
     /// The run leaves it as it is.
     Kept(&'a Buffer),

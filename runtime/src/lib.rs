@@ -39,8 +39,9 @@ pub use digest::Digest;
 pub use element::ElementType;
 pub use error::{Error, Result};
 pub use executable::{Argument, Executable, MemoryUse};
+#[doc(hidden)]
 pub use ffi::{HOST_CALL_TARGET, HostFunction};
 pub use options::{CompileOptions, OptionValue};
 pub use part::HostBytes;
-pub use plugin::{FoundPlugin, Installation, Plugin, PluginPackage, PluginSource, Version, silence_plugin_logs};
+pub use plugin::{ApiVersion, FoundPlugin, Installation, Plugin, PluginPackage, PluginSource, silence_plugin_logs};
 pub use sharding::Sharding;

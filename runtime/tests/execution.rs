@@ -36,7 +36,7 @@ fn every_element_type_goes_there_and_back() {
                return %y : tensor<2x{name}>
              }}"
         ));
-        let (zeros, ones) = (vec![0; element.size()], vec![1; element.size()]);
+        let (zeros, ones) = (vec![0; element.bytes()], vec![1; element.bytes()]);
         let x = CLIENT.upload(element, &[2], &[&zeros[..], &ones].concat()).unwrap();
         let y = reverse.execute(&[&x]).unwrap().remove(0);
         assert_eq!((y.element_type().unwrap(), y.shape().unwrap()), (element, vec![2]));

@@ -13,7 +13,7 @@ use crate::data::Schema;
 use crate::data::souffle::Sources;
 use crate::inputs::Opened;
 use crate::memory::{self, Budget};
-use crate::{Array, Error, Inputs, Note, Result, sparse};
+use crate::{Error, HostArray, Inputs, Note, Result, sparse};
 
 /// The inputs of a job, not yet laid out.
 pub struct Arguments {
@@ -34,7 +34,7 @@ pub(crate) enum Wanted {
     /// A module takes one type, whatever the file. A sparse one leaves out cells of these bytes, or else zeros.
     Tensor(TensorType, Option<Vec<u8>>),
     /// The cells were needed to choose the signature.
-    Read(Vec<Array>),
+    Read(Vec<HostArray>),
     /// An artifact takes rows within its domains, up to its capacity.
     Listed(Listed),
 }
@@ -138,7 +138,7 @@ impl Arguments {
     }
 
     /// Reads, checks and converts every cell.
-    pub fn read(self) -> Result<Vec<Array>> {
+    pub fn read(self) -> Result<Vec<HostArray>> {
         let Self { inputs, budget, mut files, wanted, .. } = self;
         let lay_out = |(name, wanted): (String, Wanted)| {
             let missing = || Error::Mismatch(format!("the input '{name}' is missing; {}", inputs.advice(&name)));

@@ -8,7 +8,7 @@ use tl_runtime::HostBytes;
 use crate::ports;
 
 /// A tensor as compact as a device holds it. A relation may take a single bit for each cell.
-pub struct Array {
+pub struct HostArray {
     ty: TensorType,
     packed: bool,
     storage: Storage,
@@ -20,7 +20,7 @@ pub(crate) enum Storage {
     Device(HostBytes),
 }
 
-impl Array {
+impl HostArray {
     /// Cells in row-major order and the host's byte order.
     pub(crate) fn dense(ty: TensorType, storage: Storage) -> Self {
         Self { ty, packed: false, storage }
@@ -161,7 +161,7 @@ impl Array {
     }
 }
 
-impl From<&Literal> for Array {
+impl From<&Literal> for HostArray {
     fn from(literal: &Literal) -> Self {
         Self::dense(literal.ty().clone(), Storage::Bytes(literal.to_bytes()))
     }
@@ -192,17 +192,17 @@ mod tests {
             let holds = |cell: &usize| cell.is_multiple_of(3) || cell % 32 == 31;
             let cells = (0..2 * width).map(|cell| holds(&cell));
             let literal = Literal::new(TensorType::new([2, width], Element::Bool), cells);
-            let packed = Array::relation(&[2, width], (0..2 * width).filter(holds));
+            let packed = HostArray::relation(&[2, width], (0..2 * width).filter(holds));
             assert_eq!(packed.to_literal(), literal);
             assert_eq!(packed.bytes_if(false), literal.to_bytes());
-            assert_eq!(Array::from(&literal).bytes_if(true), packed.bytes());
+            assert_eq!(HostArray::from(&literal).bytes_if(true), packed.bytes());
             assert_eq!(packed.count(Some(Scalar::Bool(false))), (0..2 * width).filter(holds).count());
         }
     }
 
     #[test]
     fn each_row_starts_a_word_from_its_lowest_bit() {
-        let relation = Array::relation(&[2, 33], [0, 32, 34].into_iter());
+        let relation = HostArray::relation(&[2, 33], [0, 32, 34].into_iter());
         assert_eq!(words(relation.bytes()).collect::<Vec<_>>(), [1, 1, 2, 0]);
     }
 }

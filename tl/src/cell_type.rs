@@ -9,7 +9,7 @@ use num_complex::Complex;
 use tl_dialect::{Element, TensorType};
 
 use crate::array::Storage;
-use crate::{Array, Error, Result};
+use crate::{Error, HostArray, Result};
 
 /// A type that a tensor's cells can have: `bool`, an integer of 8 to 64 bits, `f32`, `f64`, `half`'s `f16` and
 /// `bf16`, or a `num_complex::Complex` of `f32` or `f64`.
@@ -61,7 +61,7 @@ cell_types! {
 }
 
 cell_types! {
-    f16 => F16, bf16 => BF16;
+    f16 => F16, bf16 => Bf16;
     cast: |bytes| bytemuck::try_cast_slice::<_, u16>(bytes).ok().map(HalfBitsSliceExt::reinterpret_cast),
     |cells, write| bytemuck::cast_slice(cells.reinterpret_cast()).into(),
     write(bytemuck::cast_slice_mut(cells.reinterpret_cast_mut()))
@@ -146,7 +146,7 @@ pub(crate) fn fill<T: CellType, S: DataMut<Elem = T>, D: Dimension>(
     Ok(())
 }
 
-impl Array {
+impl HostArray {
     /// Copies the tensor into a new `ndarray` array.
     ///
     /// # Errors
@@ -157,7 +157,7 @@ impl Array {
     }
 }
 
-impl<S: Data<Elem: CellType>, D: Dimension> From<&ArrayBase<S, D>> for Array {
+impl<S: Data<Elem: CellType>, D: Dimension> From<&ArrayBase<S, D>> for HostArray {
     fn from(array: &ArrayBase<S, D>) -> Self {
         let (ty, bytes) = row_major(array);
         Self::dense(ty, Storage::Bytes(bytes.into_owned()))

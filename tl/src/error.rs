@@ -16,7 +16,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A mistake in a program's text or options, or inputs that do not fit it.
+    /// A mistake in a program's text or options, or inputs that it cannot be compiled for.
     #[error(transparent)]
     Text(#[from] tl_frontend::Error),
     /// A module that is malformed or cannot be lowered.
@@ -24,6 +24,7 @@ pub enum Error {
     Module(#[from] Diagnostics),
     /// A file that cannot be read or written, or holds something else than it should.
     #[error("{}", in_file(.path, *.line, .message))]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
@@ -37,6 +38,7 @@ pub enum Error {
     Mismatch(String),
     /// A name that the program does not have.
     #[error("there is no {kind} '{name}'; the {kind}s are [{}]", .known.join(", "))]
+    #[non_exhaustive]
     UnknownName {
         /// What was asked for, such as `input` or `output`.
         kind: &'static str,
@@ -50,6 +52,7 @@ pub enum Error {
     MissingInput(String),
     /// A tensor of another shape or type of cell than is needed.
     #[error("'{name}' must be a {expected}, not a {found}")]
+    #[non_exhaustive]
     WrongType {
         /// The input.
         name: String,
@@ -60,6 +63,7 @@ pub enum Error {
     },
     /// A tensor was asked for as an `ndarray` array that cannot hold it.
     #[error("a {from} is no array of {element} with rank {rank}")]
+    #[non_exhaustive]
     Conversion {
         /// The tensor's type.
         from: TensorType,
@@ -73,6 +77,7 @@ pub enum Error {
     NotReady(Vec<Finding>),
     /// A name that can have no handler, or no other.
     #[error("cannot bind a handler to '{op}': {reason}")]
+    #[non_exhaustive]
     CannotBind {
         /// The name.
         op: String,
@@ -81,6 +86,7 @@ pub enum Error {
     },
     /// A handler returned an error, panicked, or left a result unset.
     #[error("{}", located(.place.as_ref(), &format!("the handler of '{}' failed: {}", .op, .source)))]
+    #[non_exhaustive]
     Handler {
         /// The name of its op.
         op: String,
@@ -91,6 +97,7 @@ pub enum Error {
     },
     /// A user's pass returned an error, panicked, or left a malformed module.
     #[error("the pass '{name}' failed: {source}")]
+    #[non_exhaustive]
     Pass {
         /// The name under which it was added.
         name: String,

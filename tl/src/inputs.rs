@@ -32,6 +32,7 @@ pub struct Inputs {
     /// The most bytes that an input may take in memory. By default, what is free.
     pub memory_limit: Option<u64>,
     /// Is told how far the reading of each input has come.
+    #[doc(hidden)]
     pub progress: Progress,
 }
 

@@ -29,14 +29,17 @@ mod artifact;
 mod cell_type;
 pub mod check;
 mod data;
+pub mod dialect;
 mod eager;
 mod engine;
 mod error;
 pub mod extension;
 pub mod helpers;
 mod inputs;
+#[doc(hidden)]
 pub mod interrupt;
 mod memory;
+mod pipeline;
 mod ports;
 mod program;
 mod progress;
@@ -46,23 +49,28 @@ mod staged;
 mod train;
 
 pub use arguments::Arguments;
-pub use array::Array;
+pub use array::HostArray;
 pub use artifact::{ArtifactJob, ArtifactOptions, Portable};
 pub use cell_type::CellType;
 pub use data::{Hint, Note};
 pub use eager::{Bindings, Eager, Operand};
 pub use engine::{Argument, Call, CompileOptions, DeviceArray, Engine, Executable, Outputs, ProgramSource};
-pub use error::{Error, Result, printable};
+#[doc(hidden)]
+pub use error::printable;
+pub use error::{Error, Result};
 pub use inputs::Inputs;
+pub use pipeline::add_pipeline;
 pub use program::{Job, Program};
+#[doc(hidden)]
 pub use progress::Progress;
 pub use results::{Format, Results};
 pub use semver::Version;
-pub use tl_dialect::{self as dialect, Element, TensorType, context, parse as parse_mlir};
-pub use tl_frontend::{Domain, Options as ProgramOptions, Semiring, Source, Value, dsl};
-pub use tl_passes::{Options as PipelineOptions, Target, add_pipeline};
+pub use tl_dialect::{Element, TensorType, context, parse as parse_mlir};
+pub use tl_frontend::{Domain, Error as TextError, Options as ProgramOptions, Semiring, Source, Value, dsl};
+pub use tl_interpreter::Error as InterpreterError;
+pub use tl_passes::{Options as PipelineOptions, Target};
 pub use tl_runtime::artifact::Artifact;
-pub use tl_runtime::{Cache, CacheUse, silence_plugin_logs};
+pub use tl_runtime::{Cache, CacheUse, Error as RuntimeError, silence_plugin_logs};
 pub use train::{Checkpoint, Optimizer, TrainOptions, Trainer};
 pub use {melior, ndarray};
 

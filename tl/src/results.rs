@@ -14,7 +14,7 @@ use crate::data::table::{self, Audience, Legend};
 use crate::error::{FileContext, printable};
 use crate::progress::Metered;
 use crate::staged::{Staged, folder_of};
-use crate::{Array, Error, Progress, Result};
+use crate::{Error, HostArray, Progress, Result};
 
 /// The format of result files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -58,6 +58,7 @@ impl Results {
 
     /// The folder in which to save the results: the one that is asked for, else one that the program names.
     /// For a Souffle program, `-` has them printed instead.
+    #[doc(hidden)]
     pub fn choose_folder(&mut self, asked: Option<&Path>) -> Option<PathBuf> {
         let asked = asked.map(PathBuf::from);
         match &mut self.sinks {
@@ -67,6 +68,7 @@ impl Results {
     }
 
     /// Tells `progress` how far the saving of each result has come.
+    #[doc(hidden)]
     pub fn report_to(&mut self, progress: &Progress) {
         self.progress = progress.clone();
     }
@@ -76,7 +78,7 @@ impl Results {
     }
 
     /// Each result with its array, and with the coordinates of its cells if those are listed.
-    fn paired<'a>(&'a self, arrays: &'a [Array]) -> impl Iterator<Item = Paired<'a>> {
+    fn paired<'a>(&'a self, arrays: &'a [HostArray]) -> impl Iterator<Item = Paired<'a>> {
         let mut arrays = arrays.iter();
         self.legends.iter().map_while(move |legend| {
             let coordinates = if legend.is_listed { arrays.next() } else { None };
@@ -85,7 +87,7 @@ impl Results {
     }
 
     /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
-    pub fn print(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
+    pub fn print(&self, arrays: &[HostArray], for_terminal: bool, out: &mut impl Write) -> Result<()> {
         let audience = Audience::new(for_terminal);
         let print = |(at, result @ Paired { legend, array, .. }): (usize, Paired)| {
             writeln!(out, "{}# {}", if at == 0 { "" } else { "\n" }, printable(&legend.name))?;
@@ -101,13 +103,14 @@ impl Results {
     }
 
     /// Prints what [`save`](Self::save) leaves out: the sizes and relations that a Souffle program prints.
-    pub fn print_unsaved(&self, arrays: &[Array], for_terminal: bool, out: &mut impl Write) -> Result<()> {
+    #[doc(hidden)]
+    pub fn print_unsaved(&self, arrays: &[HostArray], for_terminal: bool, out: &mut impl Write) -> Result<()> {
         let print = |sinks: &Sinks| sinks.print(&self.legends, arrays, Audience::new(for_terminal), out);
         self.sinks.iter().try_for_each(print).map_err(Error::Print)
     }
 
     /// Prints `NAME<TAB>rows` for each result.
-    pub fn print_counts(&self, arrays: &[Array], out: &mut impl Write) -> Result<()> {
+    pub fn print_counts(&self, arrays: &[HostArray], out: &mut impl Write) -> Result<()> {
         let print = |Paired { legend, coordinates, array }| {
             let rows =
                 coordinates.map_or_else(|| array.count(legend.absent), |own| table::listed_rows(legend, own).count());
@@ -117,6 +120,7 @@ impl Results {
     }
 
     /// Refuses a file that is an input of the program, or that the same command would next read as one.
+    #[doc(hidden)]
     pub fn check_writable(&self, path: &Path) -> Result<()> {
         let entry = entry(path);
         if entry.canonicalize().is_ok_and(|file| self.read.contains(&file)) {
@@ -129,6 +133,7 @@ impl Results {
     }
 
     /// The file in `folder` of each result, if all can be saved so. Ask before a long run.
+    #[doc(hidden)]
     pub fn files(&self, folder: &Path, format: Format) -> Result<Vec<PathBuf>> {
         if folder.exists() && !folder.is_dir() {
             return Err(Error::in_file(folder, "this is not a folder"));
@@ -169,7 +174,7 @@ impl Results {
     }
 
     /// Saves each result in `folder`, which is made if need be. No file appears until all are written.
-    pub fn save(&self, arrays: &[Array], folder: &Path, format: Format) -> Result<()> {
+    pub fn save(&self, arrays: &[HostArray], folder: &Path, format: Format) -> Result<()> {
         let files = self.files(folder, format)?;
         std::fs::create_dir_all(folder).in_file(folder)?;
         if let Some(sinks) = &self.sinks {
@@ -189,6 +194,7 @@ impl Results {
     }
 
     /// Saves some other product of the run, whole or not at all, and never over an input.
+    #[doc(hidden)]
     pub fn save_beside(&self, path: &Path, contents: &[u8]) -> Result<()> {
         self.check_writable(path)?;
         // Renaming would replace a device or a link, such as /dev/stderr, and not write to it.
@@ -202,8 +208,8 @@ impl Results {
 #[derive(Clone, Copy)]
 struct Paired<'a> {
     legend: &'a Legend,
-    coordinates: Option<&'a Array>,
-    array: &'a Array,
+    coordinates: Option<&'a HostArray>,
+    array: &'a HostArray,
 }
 
 impl Paired<'_> {

@@ -2,7 +2,7 @@
 
 use tl_dialect::{Element, MAX_AXIS, Scalar, TensorType};
 
-use crate::{Array, data};
+use crate::{HostArray, data};
 
 /// A list pays if it has at most one cell in this many.
 const RARITY: usize = 32;
@@ -19,7 +19,7 @@ pub(crate) fn may_pay(ty: &TensorType) -> bool {
 }
 
 /// The operands of a `tl.tuples sorted` for the cells that are not `absent`, if those are few.
-pub(crate) fn operands(array: &Array, absent: Scalar) -> Option<Vec<Array>> {
+pub(crate) fn operands(array: &HostArray, absent: Scalar) -> Option<Vec<HostArray>> {
     let (ty, bytes) = (array.ty(), array.bytes_if(false));
     let (element, width, most) = (ty.element, ty.element.bytes(), (ty.cells() / RARITY).min(MAX_AXIS));
     let (absent, mut blank) = (absent.convert(element), Vec::new());
@@ -37,5 +37,5 @@ pub(crate) fn operands(array: &Array, absent: Scalar) -> Option<Vec<Array>> {
         values.extend_from_slice(cell);
     }
     let rows = values.len() / width;
-    Some(Array::tuples([rows, ty.rank()], coordinates, (element != Element::Bool).then_some((element, values))))
+    Some(HostArray::tuples([rows, ty.rank()], coordinates, (element != Element::Bool).then_some((element, values))))
 }

@@ -3,7 +3,7 @@
 use melior::ir::{Attribute, Type};
 
 use super::{Check, mesh, require};
-use crate::function::{CHECK, NAME, PACKED, VERSION};
+use crate::function::{CHECK, NAME, OBJECTIVE, PACKED, VERSION};
 use crate::{Decode, Element, FORMAT_VERSION, Form, Mesh, Op, OpKind, Port, Side, Split, TensorType, WORD_BITS};
 
 pub fn operation_attribute<'c>(op: Op<'c>, name: &str, value: Attribute<'c>) -> Check {
@@ -14,6 +14,10 @@ pub fn operation_attribute<'c>(op: Op<'c>, name: &str, value: Attribute<'c>) -> 
         (Mesh::ATTRIBUTE, "builtin.module") => return mesh::mesh(op, value),
         (Split::ATTRIBUTE, "builtin.module") => return mesh::named_splits(op, value),
         (Split::ATTRIBUTE, _) => return mesh::result_splits(op, value),
+        (OBJECTIVE, "builtin.module") => {
+            require!(<&str>::decode(value, op).is_ok(), "name_c1", "needs a string for '{OBJECTIVE}', not {value}");
+            return Ok(());
+        }
         _ => {}
     }
     require!(name == VERSION && op.name() == "builtin.module", "attribute_c1", "cannot have the attribute '{name}'");

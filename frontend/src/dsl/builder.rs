@@ -95,8 +95,9 @@ pub(super) enum Item {
 /// A program made in Rust. It displays as the text that means the same.
 ///
 /// ```
-/// use tl_frontend::dsl::{Declaration, Index, ProgramBuilder, Relation};
-/// use tl_frontend::{Options, Semiring};
+/// # use tl_frontend as tl;
+/// use tl::Semiring;
+/// use tl::dsl::{Declaration, Index, ProgramBuilder, Relation};
 ///
 /// let [x, y, z] = ["x", "y", "z"].map(Index);
 /// let [road, trip] = ["Road", "Trip"].map(Relation);
@@ -106,8 +107,7 @@ pub(super) enum Item {
 /// ])
 /// .declare(Declaration::Semiring(Semiring::MinPlus))
 /// .query(trip.at((0, y)));
-/// assert!(trips.build(&Options::default())?.inputs().iter().any(|input| input.name == "Road"));
-/// # Ok::<(), tl_frontend::Error>(())
+/// assert!(trips.to_string().ends_with("Trip(0, y)?\n"));
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -120,7 +120,7 @@ impl ProgramBuilder {
     }
 
     /// Adds a statement.
-    pub fn state(self, statement: Statement) -> Self {
+    pub fn statement(self, statement: Statement) -> Self {
         self.with(Item::Statement(statement))
     }
 
@@ -145,11 +145,13 @@ impl ProgramBuilder {
     }
 
     /// Checks the program, as [`Program::parse`] checks a text.
+    #[doc(hidden)]
     pub fn build(&self, options: &Options) -> Result<Program, Error> {
         self.build_in(options, Element::F32)
     }
 
     /// Checks the program, whose numbers are of this type unless it declares another.
+    #[doc(hidden)]
     pub fn build_in(&self, options: &Options, numbers: Element) -> Result<Program, Error> {
         let (text, tree) = Writer::write(&self.0);
         Program::read(Source::new("<builder>", text), options, numbers, |_, _| tree)

@@ -1,7 +1,8 @@
 //! Programs as Rust expressions. They become the same syntax tree as text does, and so the same IR.
 //!
 //! ```
-//! use tl_frontend::dsl::{Index, ProgramBuilder, Relation, Tensor};
+//! # use tl_frontend as tl;
+//! use tl::dsl::{Index, ProgramBuilder, Relation, Tensor};
 //!
 //! let [t, i, j] = ["t", "i", "j"].map(Index);
 //! let [h, w, x] = ["H", "W", "X"].map(Tensor);

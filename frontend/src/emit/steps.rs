@@ -31,7 +31,11 @@ pub fn fill<'c>(main: Function<'c>, bound: &Bound, context: &'c Context) {
     let mut progress = Progress::new(bound, context);
     let names = progress.inputs(main);
     progress.facts(builder);
-    let results = if model.objective().is_some() {
+    let results = if let Some(objective) = model.objective() {
+        let scalar = &model[objective.tensor];
+        if let (0, Some(module)) = (scalar.rank, main.op().parent()) {
+            module.set_attribute(tl_dialect::OBJECTIVE, &scalar.name.text);
+        }
         progress.with_gradients(builder)
     } else {
         progress.follow(builder, |_| true);

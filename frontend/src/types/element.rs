@@ -26,7 +26,7 @@ pub fn names() -> String {
 pub fn promote(one: Element, other: Element) -> Element {
     let (low, high) = (one.min(other), one.max(other));
     match (low, high) {
-        (Element::F16, Element::BF16) => Element::F32,
+        (Element::F16, Element::Bf16) => Element::F32,
         (Element::F64, Element::Complex64) => Element::Complex128,
         _ if low.is_signed() && high.is_unsigned() => {
             let holds_both = |wide: &Element| wide.is_signed() && *wide >= low && wide.bytes() > high.bytes();
@@ -56,8 +56,8 @@ mod tests {
             (U32, I16, I64),
             (U64, I8, F64),
             (U64, F16, F16),
-            (BF16, F16, F32),
-            (BF16, F64, F64),
+            (Bf16, F16, F32),
+            (Bf16, F64, F64),
             (F32, Complex64, Complex64),
             (F64, Complex64, Complex128),
         ];

@@ -46,7 +46,7 @@ fn a_head_has_the_type_of_what_it_reads() {
     assert_eq!(types("A = X[i]. B = E(x, y). C = 1. P(x) <- E(x, _)."), [F32, F32, F32, Bool]);
     assert_eq!(types("@type f64. A = X[i]. B[i] = i. C[i] = i / 2. D = argmax(i: X[i])."), [F64, I64, F64, I64]);
     assert_eq!(types("@type i16 for X. A = X[i]. B = X[i] / 2. C = relu(X[i]). D = exp(X[i])."), [I16, F32, I16, F32]);
-    assert_eq!(types("@type bf16 for X. @type f16 for H. H = X[i]. A = 0.5 X[i]. B = H X[i]."), [F16, BF16, F32]);
+    assert_eq!(types("@type bf16 for X. @type f16 for H. H = X[i]. A = 0.5 X[i]. B = H X[i]."), [F16, Bf16, F32]);
 }
 
 #[test]

@@ -50,8 +50,9 @@ fn rules_build_the_ir_of_their_text() {
         &format!("{text} @temperature 0.25 for Path. @iterations 3."),
     );
     same(
-        (closure.state(lone.at(i).is((node.at(i) * node.at(j)) & !path.at((any, i)) & !edge.at((i, any)) & i.lt(j))))
-            .declare_for(Declaration::Output, ["Lone"]),
+        (closure
+            .statement(lone.at(i).is((node.at(i) * node.at(j)) & !path.at((any, i)) & !edge.at((i, any)) & i.lt(j))))
+        .declare_for(Declaration::Output, ["Lone"]),
         &format!("{text} Lone(i) <- Node(i), Node(j), not Path(_, i), not Edge(i, _), i < j. @output Lone."),
     );
     same(

@@ -77,10 +77,10 @@ impl<'c> Contraction<'c> {
     fn dot(self, hlo: Hlo<'c>, a: &Indexed<'c>, b: &Indexed<'c>, kept: &[Index<'c>]) -> Value<'c> {
         let Ring { algebra, element } = self.multiplication;
         // A float count of witnesses may round, but unlike an integer it never wraps to zero.
-        let (factors, sums) = match (algebra, self.target) {
-            (Algebra::Boolean, Target::Cpu) => (Element::F32, Element::F32),
-            (Algebra::Boolean, Target::Gpu) => (Element::BF16, Element::F32),
-            _ => (element, element),
+        let factors = match (algebra, self.target) {
+            (Algebra::Boolean, Target::Cpu) => Element::F32,
+            (Algebra::Boolean, Target::Gpu) => Element::Bf16,
+            _ => element,
         };
         let [lhs, rhs] = [(a, b), (b, a)].map(|(own, other)| {
             let needed = among(&own.indices, &[kept, &other.indices].concat());
@@ -96,7 +96,7 @@ impl<'c> Contraction<'c> {
         let (lhs, rhs) =
             if order(&rhs, &lhs).last() == kept.last() && order(&lhs, &rhs) != kept { (rhs, lhs) } else { (lhs, rhs) };
         let both = |indices: &[Index]| [&lhs, &rhs].map(|operand| positions(indices, &operand.indices));
-        let product = hlo.dot(lhs.value, rhs.value, &DotAxes { batch: both(&batch), summed: both(&summed) }, sums);
+        let product = hlo.dot(lhs.value, rhs.value, &DotAxes { batch: both(&batch), summed: both(&summed) }, factors);
         let product = hlo.transpose(product, &positions(kept, &order(&lhs, &rhs)));
         match algebra {
             Algebra::Boolean => hlo.gt(product, 0.0),

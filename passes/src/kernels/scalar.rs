@@ -9,7 +9,7 @@ use crate::hlo::Hlo;
 
 /// The type in which the steps of a longer computation are taken, so that it rounds only once.
 pub fn widened(element: Element) -> Element {
-    if matches!(element, Element::F16 | Element::BF16) { Element::F32 } else { element }
+    if matches!(element, Element::F16 | Element::Bf16) { Element::F32 } else { element }
 }
 
 /// `tl.convert`. StableHLO leaves open what becomes of a float that no integer holds.

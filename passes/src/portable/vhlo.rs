@@ -158,7 +158,7 @@ impl<'c> Vhlo<'c> {
     fn element_type(&mut self, element: Element) -> Type<'c> {
         let code = match element {
             Element::Bool => 0,
-            Element::BF16 => 2,
+            Element::Bf16 => 2,
             Element::F16 => 3,
             Element::F32 => 4,
             Element::F64 => 5,

@@ -34,7 +34,7 @@ impl Answer<'_> {
         let present: Box<dyn Iterator<Item = (usize, &[u8])>> = match self.output.layout {
             Layout::Packed => Box::new(self.facts().map(|position| (position, &[1][..]))),
             _ => Box::new(
-                self.bytes.chunks(self.output.element.size()).enumerate().filter(|(_, cell)| !self.is_absent(cell)),
+                self.bytes.chunks(self.output.element.bytes()).enumerate().filter(|(_, cell)| !self.is_absent(cell)),
             ),
         };
         present.map(|(position, cell)| (self.values_at(position), cell))

@@ -35,6 +35,7 @@ pub struct Operand<'a> {
 
 impl Signature {
     /// The arguments that carry an input: checked, and then packed, or sorted and padded to the capacity.
+    #[doc(hidden)]
     pub fn operands<'a>(&self, input: &Input, data: Data<'a>) -> Result<Vec<Operand<'a>>> {
         let shape = self.shape(&input.axes);
         let laid_out = match (input.layout, data) {
@@ -45,7 +46,7 @@ impl Signature {
                 check_cells(input.element, &shape, cells).map(|()| vec![pack(&shape, cells).into()])
             }
             (Layout::Tuples { capacity, valued, sorted }, Data::Tuples { positions, values }) => {
-                let list = List { shape: &shape, positions, values, width: input.element.size() };
+                let list = List { shape: &shape, positions, values, width: input.element.bytes() };
                 list.check(input.element, valued).and_then(|()| list.lay_out(capacity, valued, sorted))
             }
             (Layout::Tuples { .. }, Data::Cells(_)) => Err("takes tuples, not an array".into()),

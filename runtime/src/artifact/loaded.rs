@@ -44,6 +44,7 @@ impl LoadedArtifact {
 
     /// The bare executable, for a caller that keeps the [operands](Signature::operands) on the device, and then
     /// looks at the [checks](Signature::checks) itself.
+    #[doc(hidden)]
     pub fn into_executable(self) -> Executable {
         self.executable
     }

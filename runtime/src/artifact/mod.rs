@@ -49,6 +49,7 @@ impl Artifact {
     pub const VERSION: u32 = 1;
 
     /// Joins the bytes of a portable StableHLO module with the description of its function `main`.
+    #[doc(hidden)]
     pub fn new(signature: &Signature, code: &[u8]) -> Result<Self> {
         Self::from_bytes(file::write(signature, code))
     }

@@ -120,6 +120,7 @@ pub struct Mesh {
 
 impl Signature {
     /// That of a program for one device which takes and gives nothing.
+    #[doc(hidden)]
     pub fn new(stablehlo: semver::Version) -> Self {
         let (domains, inputs, outputs, checks, omitted, unused, mesh) = Default::default();
         Self { stablehlo, domains, inputs, outputs, checks, omitted, unused, mesh }
@@ -214,10 +215,10 @@ impl Signature {
             }
         }
         for Input { element, absent, .. } in &self.inputs {
-            require(absent.as_ref().is_none_or(|cell| cell.len() == element.size()), "an input contradicts itself")?;
+            require(absent.as_ref().is_none_or(|cell| cell.len() == element.bytes()), "an input contradicts itself")?;
         }
         for Output { element, layout, absent, labels, .. } in &self.outputs {
-            let fits = absent.as_ref().is_none_or(|cell| cell.len() == element.size());
+            let fits = absent.as_ref().is_none_or(|cell| cell.len() == element.bytes());
             let is_labelled = labels.is_none_or(|domain| domain < self.domains.len());
             require(fits && is_labelled && !matches!(layout, Layout::Tuples { .. }), "an output contradicts itself")?;
         }
@@ -232,6 +233,7 @@ impl Signature {
 
 impl Input {
     /// An input with these fields.
+    #[doc(hidden)]
     pub fn new(name: String, element: ElementType, axes: Vec<usize>, layout: Layout) -> Self {
         Self { name, element, axes, layout, absent: None }
     }
@@ -239,6 +241,7 @@ impl Input {
 
 impl Output {
     /// An output in which every cell is present, and stands for itself.
+    #[doc(hidden)]
     pub fn new(name: String, element: ElementType, axes: Vec<usize>, layout: Layout) -> Self {
         Self { name, element, axes, layout, absent: None, labels: None }
     }

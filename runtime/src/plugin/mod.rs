@@ -21,18 +21,18 @@ static LOADED: Mutex<Vec<(Api, String)>> = Mutex::new(Vec::new());
 
 /// A version of the PJRT C API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version {
+pub struct ApiVersion {
     /// Changes when old callers break.
     pub major: i32,
     /// Changes when something is appended.
     pub minor: i32,
 }
 
-impl Version {
+impl ApiVersion {
     const OURS: Self = Self { major: sys::PJRT_API_MAJOR as _, minor: sys::PJRT_API_MINOR as _ };
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for ApiVersion {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}", self.major, self.minor)
     }
@@ -70,9 +70,9 @@ impl Plugin {
         // SAFETY: every version starts with these fields. No reference to the whole table is made
         // before its length is known.
         let (length, version) = unsafe { ((*table).struct_size, (*table).pjrt_api_version) };
-        let found = Version { major: version.major_version, minor: version.minor_version };
-        if found.major != Version::OURS.major || length < size_of::<sys::PJRT_Api>() {
-            return Err(Error::Incompatible { path: path.into(), found, needed: Version::OURS });
+        let found = ApiVersion { major: version.major_version, minor: version.minor_version };
+        if found.major != ApiVersion::OURS.major || length < size_of::<sys::PJRT_Api>() {
+            return Err(Error::Incompatible { path: path.into(), found, needed: ApiVersion::OURS });
         }
         // SAFETY: the table is long enough, and its library is never unloaded.
         let api = Api(unsafe { &*table });
@@ -81,9 +81,9 @@ impl Plugin {
     }
 
     /// The version of the PJRT C API that the plugin speaks.
-    pub fn version(&self) -> Version {
+    pub fn version(&self) -> ApiVersion {
         let version = self.api.0.pjrt_api_version;
-        Version { major: version.major_version, minor: version.minor_version }
+        ApiVersion { major: version.major_version, minor: version.minor_version }
     }
 
     /// The versions of portable StableHLO that the plugin reads, if it says.

@@ -13,7 +13,7 @@ use crate::data::table::Legend;
 use crate::engine::host_element;
 use crate::inputs::Opened;
 use crate::memory::Budget;
-use crate::{Arguments, Array, Error, Inputs, Note, Result, Results};
+use crate::{Arguments, Error, HostArray, Inputs, Note, Result, Results};
 
 /// An artifact's inputs, and what to make of its results.
 #[non_exhaustive]
@@ -86,7 +86,7 @@ impl ArtifactJob {
 }
 
 impl Listed {
-    pub fn lay_out(&self, file: Opened, budget: &Budget) -> Result<Vec<Array>> {
+    pub fn lay_out(&self, file: Opened, budget: &Budget) -> Result<Vec<HostArray>> {
         let (signature, Self { input, domains, .. }) = (self.artifact.signature(), self);
         let (path, name, shape) = (file.path().to_owned(), &input.name, signature.shape(&input.axes));
         let Opened::Tuples(tuples) = file else {
@@ -103,7 +103,7 @@ impl Listed {
         let (positions, values) = tuples.into_positions(domains)?;
         let operands = signature.operands(input, Data::Tuples { positions: &positions, values: values.as_deref() });
         let array = |Operand { element, shape, bytes, .. }| {
-            Array::dense(TensorType::new(shape, host_element(element)), Storage::Bytes(bytes.into_owned()))
+            HostArray::dense(TensorType::new(shape, host_element(element)), Storage::Bytes(bytes.into_owned()))
         };
         Ok(operands.map_err(|error| Error::in_file(&path, error.to_string()))?.into_iter().map(array).collect())
     }

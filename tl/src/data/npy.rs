@@ -14,7 +14,7 @@ use super::npz::Source;
 use crate::array::Storage;
 use crate::error::described;
 use crate::memory::Budget;
-use crate::{Array, Result};
+use crate::{HostArray, Result};
 
 /// The byte order marks of a type descriptor: the host's, and the other.
 const ORDERS: (char, char) = if cfg!(target_endian = "little") { ('<', '>') } else { ('>', '<') };
@@ -27,7 +27,7 @@ fn code(element: Element) -> String {
     let kind = match element {
         Element::Bool => 'b',
         // NumPy has no such type, and saves that of `ml_dtypes` as two raw bytes.
-        Element::BF16 => 'V',
+        Element::Bf16 => 'V',
         _ if element.is_signed() => 'i',
         _ if element.is_unsigned() => 'u',
         _ if element.is_float() => 'f',
@@ -78,7 +78,7 @@ impl NpyFile {
     }
 
     /// The cells of the input `name`, converted to the type that the program takes.
-    pub fn read(&self, name: &str, to: Element, budget: &Budget) -> Result<Array> {
+    pub fn read(&self, name: &str, to: Element, budget: &Budget) -> Result<HostArray> {
         let from = self.ty.element;
         if let Some(message) = cell::lossy(name, from, to) {
             return Err(self.source.refuse(message));
@@ -96,7 +96,7 @@ impl NpyFile {
             }
             cells.bytes = converted;
         }
-        Ok(Array::dense(self.ty.with_element(to), Storage::Bytes(cells.bytes)))
+        Ok(HostArray::dense(self.ty.with_element(to), Storage::Bytes(cells.bytes)))
     }
 
     pub(super) fn cells(&self, name: &str, budget: &Budget) -> Result<Cells> {
@@ -188,10 +188,10 @@ pub(super) fn read_word(source: &Source) -> Result<String> {
 }
 
 /// Writes a row at a time, so that a packed relation is never unpacked whole.
-pub(crate) fn write(array: &Array, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(array: &HostArray, out: &mut impl Write) -> io::Result<()> {
     let element = array.ty().element;
     // An `f32` holds a `bf16` exactly, and NumPy can read it.
-    let saved = if element == Element::BF16 { Element::F32 } else { element };
+    let saved = if element == Element::Bf16 { Element::F32 } else { element };
     let order = if saved.bytes() == 1 { '|' } else { ORDERS.0 };
     let type_descriptor = py_literal::Value::String(format!("{order}{}", code(saved)));
     let header = Header { type_descriptor, layout: Layout::Standard, shape: array.ty().shape.clone() };

@@ -6,7 +6,7 @@ use tl_dialect::{Element, Scalar, TensorType};
 use tl_frontend::{Domain, Layout, Output, Value};
 
 use super::cell::Spelled;
-use crate::Array;
+use crate::HostArray;
 use crate::error::printable;
 
 /// What a result's positions and cells stand for.
@@ -72,14 +72,14 @@ impl Audience {
 }
 
 /// Writes a row for each cell that is not absent, in ascending order.
-pub(crate) fn write(legend: &Legend, array: &Array, audience: Audience, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(legend: &Legend, array: &HostArray, audience: Audience, out: &mut impl Write) -> io::Result<()> {
     write_spelled(legend, array, "\t", &|name| audience.spell(name), out)
 }
 
 /// The same, with any separator and any spelling of names.
 pub(crate) fn write_spelled(
     legend: &Legend,
-    array: &Array,
+    array: &HostArray,
     separator: &str,
     spell: &dyn Fn(String) -> String,
     out: &mut impl Write,
@@ -119,7 +119,7 @@ pub(crate) fn write_spelled(
 /// Writes a row for each listed cell, in ascending order. Those of one cell keep their order.
 pub(crate) fn write_listed(
     legend: &Legend,
-    [coordinates, values]: [&Array; 2],
+    [coordinates, values]: [&HostArray; 2],
     audience: Audience,
     out: &mut impl Write,
 ) -> io::Result<()> {
@@ -142,7 +142,7 @@ pub(crate) fn write_listed(
 }
 
 /// The positions in each row that is no padding, with its number.
-pub(crate) fn listed_rows(legend: &Legend, coordinates: &Array) -> impl Iterator<Item = (Vec<usize>, usize)> {
+pub(crate) fn listed_rows(legend: &Legend, coordinates: &HostArray) -> impl Iterator<Item = (Vec<usize>, usize)> {
     let (bytes, rank) = (coordinates.bytes_if(false), legend.domains.len());
     (0..coordinates.ty().shape[0]).filter_map(move |row| {
         let positions = bytes.as_chunks().0[row * rank..][..rank].iter().map(|&word| u32::from_ne_bytes(word) as usize);

@@ -10,7 +10,7 @@ use super::column::{Column, Entry};
 use super::{Note, header, order};
 use crate::array::Storage;
 use crate::error::{counted, described};
-use crate::{Array, Error, Result};
+use crate::{Error, HostArray, Result};
 
 /// The rows of a file, each value replaced by its key in its column.
 pub(crate) struct Tuples {
@@ -54,14 +54,14 @@ impl Tuples {
     }
 
     /// The operands of `tl.tuples`, in ascending order, and without repeats if the argument promises so.
-    pub fn into_operands(mut self, argument: &Argument) -> Result<Vec<Array>> {
+    pub fn into_operands(mut self, argument: &Argument) -> Result<Vec<HostArray>> {
         let (rank, element) = (self.columns.len(), self.element);
         self.place(&argument.domains)?;
         order::sort(&mut self.keys, rank, self.values.as_mut().map(|values| (values, element.bytes())));
         if argument.sorted {
             order::drop_repeats(&mut self.keys, rank);
         }
-        Ok(Array::tuples([self.rows, rank], self.keys, self.values.map(|values| (element, values))))
+        Ok(HostArray::tuples([self.rows, rank], self.keys, self.values.map(|values| (element, values))))
     }
 
     /// The position of each value in its domain, row by row, and the cells that the rows end in.
@@ -73,15 +73,15 @@ impl Tuples {
     /// The tensor whose positions the rows give. No algebra is known here to supply a missing number or to add a
     /// repeated one, so a tensor of numbers must have each cell once. Only a sparse matrix leaves cells out, which
     /// are then `absent`, or else zero.
-    pub fn into_tensor(mut self, ty: &TensorType, absent: Option<Vec<u8>>) -> Result<Array> {
+    pub fn into_tensor(mut self, ty: &TensorType, absent: Option<Vec<u8>>) -> Result<HostArray> {
         self.place(&ty.shape.iter().map(|&size| Domain::positional(size)).collect_vec())?;
         let flatten = |row| self.row(row).iter().zip(&ty.shape).fold(0, |at, (&key, size)| at * size + key as usize);
         let positions = (0..self.rows).map(flatten);
         if ty.element == Element::Bool {
-            return Ok(Array::relation(&ty.shape, positions));
+            return Ok(HostArray::relation(&ty.shape, positions));
         }
         let is_complete = self.rows == ty.cells() || self.shape.is_some();
-        let distinct = || Array::relation(&[ty.cells()], positions.clone()).count(Some(false.into()));
+        let distinct = || HostArray::relation(&[ty.cells()], positions.clone()).count(Some(false.into()));
         let Some(values) = self.values.as_ref().filter(|_| is_complete && distinct() == self.rows) else {
             let (name, ty) = (&self.name, described(ty));
             let message = format!("'{name}' is {ty}, which needs one row for each cell: its position and its value");
@@ -92,7 +92,7 @@ impl Tuples {
         for (position, value) in positions.zip(values.chunks(width)) {
             cells[position * width..][..width].copy_from_slice(value);
         }
-        Ok(Array::dense(ty.clone(), Storage::Bytes(cells)))
+        Ok(HostArray::dense(ty.clone(), Storage::Bytes(cells)))
     }
 
     /// Turns each key into a position in its domain.

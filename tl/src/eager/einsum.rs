@@ -6,7 +6,7 @@ use ndarray::{ArrayBase, Data, Dimension};
 use super::Eager;
 use crate::dsl::{Atom, Declaration, Expr, Index, ProgramBuilder, Relation, Tensor};
 use crate::error::counted;
-use crate::{Argument, CellType, DeviceArray, Error, Result, Semiring};
+use crate::{Argument, CellType, DeviceArray, Element, Error, Result, Semiring};
 
 const RESULT: &str = "Result";
 
@@ -32,7 +32,7 @@ impl Eager {
     /// NumPy's `einsum`, with a letter for each axis and the order of contraction chosen by cost.
     ///
     /// Without `->`, the result has the letters that occur once, in order. Nothing is broadcast. A `bool` operand is
-    /// a mask.
+    /// a mask, and masks alone are counted in `f64`.
     ///
     /// ```
     /// use tl::ndarray::array;
@@ -59,10 +59,7 @@ impl Eager {
     /// # Ok::<(), tl::Error>(())
     /// ```
     pub fn einsum_in(&self, semiring: Semiring, indices: &str, operands: &[&dyn Operand]) -> Result<DeviceArray> {
-        let contraction = Contraction::parse(indices)?;
-        let (head, product) = contraction.sides(|name, indices| Relation(name).at(indices))?;
-        let rule = ProgramBuilder::new([head.is(product)]).declare(Declaration::Semiring(semiring));
-        contraction.run(self, &rule, operands)
+        Contraction::parse(indices)?.sum_in(self, semiring, operands)
     }
 }
 
@@ -94,7 +91,12 @@ impl Contraction {
         let (head, product) = self.sides(|name, indices| Tensor(name).at(indices))?;
         // A real factor would make integers floats.
         let body = if scale == 1.0 { product } else { product * scale };
-        self.run(eager, &ProgramBuilder::new([head.is(body)]), operands)
+        self.run(eager, ProgramBuilder::new([head.is(body)]), operands)
+    }
+
+    pub fn sum_in(&self, eager: &Eager, semiring: Semiring, operands: &[&dyn Operand]) -> Result<DeviceArray> {
+        let (head, product) = self.sides(|name, indices| Relation(name).at(indices))?;
+        self.run(eager, ProgramBuilder::new([head.is(product)]).declare(Declaration::Semiring(semiring)), operands)
     }
 
     fn names(&self) -> Vec<String> {
@@ -108,17 +110,21 @@ impl Contraction {
         Ok((atom(RESULT, &self.result), product.ok_or_else(|| Error::Mismatch("a product needs a factor".into()))?))
     }
 
-    fn run(&self, eager: &Eager, program: &ProgramBuilder, operands: &[&dyn Operand]) -> Result<DeviceArray> {
+    fn run(&self, eager: &Eager, mut program: ProgramBuilder, operands: &[&dyn Operand]) -> Result<DeviceArray> {
         let names = self.names();
         if names.len() != operands.len() {
             let message =
                 format!("the indices are those of {}, not {}", counted(names.len(), "operand"), operands.len());
             return Err(Error::Mismatch(message));
         }
+        if operands.iter().all(|operand| operand.as_argument().ty().element == Element::Bool) {
+            // The default type would round counts from 2^24 on.
+            program = program.declare(Declaration::Type(Element::F64));
+        }
         let named = names.iter().zip(operands);
         named
             .fold(eager.unbound(), |all, (name, operand)| all.with(name, operand.as_argument()))
-            .run(program)?
+            .run_own(&program)?
             .take(RESULT)
     }
 }

@@ -49,7 +49,14 @@ struct Memo {
 #[derive(PartialEq)]
 struct Key {
     program: String,
+    author: Author,
     inputs: Vec<(String, TensorType)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Author {
+    User,
+    Library,
 }
 
 impl Eager {
@@ -59,6 +66,8 @@ impl Eager {
     }
 
     /// Compiles with these options, such as a cache on disk.
+    ///
+    /// `program` and `donated` hold only for programs that you give to `run`, not for an `einsum` or a helper.
     pub fn with_options(engine: Engine, options: CompileOptions) -> Self {
         Self(Arc::new(Shared { engine, options, memo: Mutex::default() }))
     }
@@ -78,7 +87,7 @@ impl Eager {
         self.memo().compilations
     }
 
-    fn unbound(&self) -> Bindings<'_> {
+    pub(crate) fn unbound(&self) -> Bindings<'_> {
         Bindings { eager: self, given: Vec::new() }
     }
 
@@ -91,8 +100,12 @@ impl Eager {
             return Ok(executable);
         }
         let inputs = key.inputs.iter().map(|(name, ty)| (name.as_str(), &ty.shape[..], Some(ty.element)));
+        let mut options = self.0.options.clone();
+        if key.author == Author::Library {
+            (options.program, options.donated) = Default::default();
+        }
         // The lock is not held, so that one compilation does not hold up the runs of other threads.
-        let executable = Arc::new(self.0.engine.compile_for(program, &Vec::from_iter(inputs), &self.0.options)?);
+        let executable = Arc::new(self.0.engine.compile_for(program, &Vec::from_iter(inputs), &options)?);
         self.memo().remember(key, executable.clone());
         Ok(executable)
     }
@@ -137,13 +150,17 @@ impl<'a> Bindings<'a> {
 
     /// Runs a program on the inputs. Unless it declares a type, it computes in theirs.
     pub fn run(self, program: &(impl ProgramSource + ?Sized)) -> Result<Outputs> {
+        self.run_of(Author::User, program)
+    }
+
+    /// Runs a program of this library, whose meaning the user's options must not change.
+    pub(crate) fn run_own(self, program: &(impl ProgramSource + ?Sized)) -> Result<Outputs> {
+        self.run_of(Author::Library, program)
+    }
+
+    fn run_of(self, author: Author, program: &(impl ProgramSource + ?Sized)) -> Result<Outputs> {
         let inputs = self.given.iter().map(|(name, value)| (name.to_string(), value.ty().clone())).collect();
-        let executable = self.eager.executable(program, Key { program: format!("{program:?}"), inputs })?;
-        let is_needed = |(name, _): &(&str, _)| executable.inputs().iter().any(|(input, _)| input == name);
-        self.given
-            .into_iter()
-            .filter(is_needed)
-            .fold(executable.call(), |call, (name, value)| call.with(name, value))
-            .run()
+        let executable = self.eager.executable(program, Key { program: format!("{program:?}"), author, inputs })?;
+        self.given.into_iter().fold(executable.call(), |call, (name, value)| call.with(name, value)).run()
     }
 }

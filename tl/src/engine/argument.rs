@@ -8,21 +8,21 @@ use tl_dialect::{Port, TensorType};
 use tl_runtime::{Client, Sharding};
 
 use crate::array::Storage;
-use crate::{Array, CellType, DeviceArray, Result, cell_type};
+use crate::{CellType, DeviceArray, HostArray, Result, cell_type};
 
 /// The value of an input. Each of these converts into one:
 ///
 /// | Given | The run |
 /// | --- | --- |
 /// | a reference to an `ndarray` array or view | copies it to the device |
-/// | an [`Array`] | copies it to the device, and frees it |
+/// | a [`HostArray`] | copies it to the device, and frees it |
 /// | a reference to a [`DeviceArray`] | reads it where it is |
 /// | a [`DeviceArray`] | may write results over it: see [`donated`](crate::CompileOptions::donated) |
 pub struct Argument<'a>(Source<'a>);
 
 enum Source<'a> {
     Cells(TensorType, Cow<'a, [u8]>),
-    Array(Array),
+    HostArray(HostArray),
     Device(Placed<'a>),
 }
 
@@ -37,7 +37,7 @@ impl<'a> Argument<'a> {
     pub fn ty(&self) -> &TensorType {
         match &self.0 {
             Source::Cells(ty, _) => ty,
-            Source::Array(array) => array.ty(),
+            Source::HostArray(array) => array.ty(),
             Source::Device(array) => array.ty(),
         }
     }
@@ -46,12 +46,12 @@ impl<'a> Argument<'a> {
     pub(super) fn place(self, port: &Port, client: Option<&Client>, sharding: Option<&Sharding>) -> Result<Placed<'a>> {
         let array = match (self.0, client) {
             (Source::Device(array), _) if array.suits(port, client, sharding) => return Ok(array),
-            (Source::Device(array), _) => array.to_array()?,
+            (Source::Device(array), _) => array.to_host()?,
             (Source::Cells(_, bytes), Some(client)) if port.packed.is_none() => {
                 return DeviceArray::upload(client, port, sharding, &bytes).map(Placed::Owned);
             }
-            (Source::Cells(ty, bytes), _) => Array::dense(ty, Storage::Bytes(bytes.into_owned())),
-            (Source::Array(array), _) => array,
+            (Source::Cells(ty, bytes), _) => HostArray::dense(ty, Storage::Bytes(bytes.into_owned())),
+            (Source::HostArray(array), _) => array,
         };
         Ok(Placed::Owned(match client {
             Some(client) => DeviceArray::upload(client, port, sharding, &array.bytes_if(port.packed.is_some()))?,
@@ -87,9 +87,9 @@ impl<'a, S: Data<Elem: CellType>, D: Dimension> From<&'a ArrayBase<S, D>> for Ar
     }
 }
 
-impl From<Array> for Argument<'_> {
-    fn from(array: Array) -> Self {
-        Self(Source::Array(array))
+impl From<HostArray> for Argument<'_> {
+    fn from(array: HostArray) -> Self {
+        Self(Source::HostArray(array))
     }
 }
 

@@ -8,7 +8,7 @@ use tl_dialect::{Element, Port, TensorType};
 use tl_runtime::{Buffer, Client, ElementType, Sharding};
 
 use crate::array::Storage;
-use crate::{Array, CellType, Result, cell_type, ports};
+use crate::{CellType, HostArray, Result, cell_type, ports};
 
 /// A tensor in the memory of an engine's device: an input that was uploaded, or a result.
 ///
@@ -17,7 +17,7 @@ pub struct DeviceArray(Home);
 
 enum Home {
     Device { port: Port, ty: TensorType, buffer: Buffer },
-    Host(Array),
+    Host(HostArray),
 }
 
 impl DeviceArray {
@@ -25,7 +25,7 @@ impl DeviceArray {
         Self(Home::Device { port: port.clone(), ty: ports::unpacked_type(port), buffer })
     }
 
-    pub(super) fn on_host(array: Array) -> Self {
+    pub(super) fn on_host(array: HostArray) -> Self {
         Self(Home::Host(array))
     }
 
@@ -48,18 +48,18 @@ impl DeviceArray {
     }
 
     /// Brings the tensor to the host. Nothing is copied if the host can read it where it is.
-    pub fn into_array(self) -> Result<Array> {
+    pub fn into_host(self) -> Result<HostArray> {
         match self.0 {
-            Home::Device { port, buffer, .. } => Ok(Array::at_port(&port, Storage::Device(buffer.into_host()?))),
+            Home::Device { port, buffer, .. } => Ok(HostArray::at_port(&port, Storage::Device(buffer.into_host()?))),
             Home::Host(array) => Ok(array),
         }
     }
 
     /// Copies the tensor to the host.
-    pub fn to_array(&self) -> Result<Array> {
+    pub fn to_host(&self) -> Result<HostArray> {
         match &self.0 {
-            Home::Device { port, buffer, .. } => Ok(Array::at_port(port, Storage::Bytes(buffer.to_vec()?))),
-            Home::Host(array) => Ok(Array::dense(array.ty().clone(), Storage::Bytes(array.bytes_if(false).into()))),
+            Home::Device { port, buffer, .. } => Ok(HostArray::at_port(port, Storage::Bytes(buffer.to_vec()?))),
+            Home::Host(array) => Ok(HostArray::dense(array.ty().clone(), Storage::Bytes(array.bytes_if(false).into()))),
         }
     }
 
@@ -82,7 +82,7 @@ impl DeviceArray {
         cell_type::fill(array, self.ty(), |bytes| {
             match &self.0 {
                 Home::Device { port, buffer, .. } if port.packed.is_none() => buffer.copy_to(bytes)?,
-                Home::Device { .. } => bytes.copy_from_slice(&self.to_array()?.bytes_if(false)),
+                Home::Device { .. } => bytes.copy_from_slice(&self.to_host()?.bytes_if(false)),
                 Home::Host(array) => bytes.copy_from_slice(&array.bytes_if(false)),
             }
             Ok(())
@@ -137,7 +137,7 @@ pub(crate) fn device_element(element: Element) -> ElementType {
         Element::U32 => ElementType::U32,
         Element::U64 => ElementType::U64,
         Element::F16 => ElementType::F16,
-        Element::BF16 => ElementType::Bf16,
+        Element::Bf16 => ElementType::Bf16,
         Element::F32 => ElementType::F32,
         Element::F64 => ElementType::F64,
         Element::Complex64 => ElementType::Complex64,

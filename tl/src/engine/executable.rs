@@ -1,16 +1,18 @@
 //! A program that is ready to run.
 
 use std::fmt;
+use std::sync::Arc;
 
 use tl_dialect::{Literal, Signature, TensorType};
 use tl_runtime::{CacheUse, Client};
 
 use super::argument::Placed;
 use super::device_array::DeviceArray;
+use super::outputs::Domains;
 use crate::array::Storage;
 use crate::error::counted;
 use crate::extension::{PassReport, Server, Sites};
-use crate::{Argument, Array, Call, Domain, Error, Outputs, Result, ports};
+use crate::{Argument, Call, Domain, Error, HostArray, Outputs, Result, ports};
 
 /// A program that is ready for its inputs. It needs no MLIR context, and any number of threads may run it at once.
 pub struct Executable {
@@ -20,8 +22,9 @@ pub struct Executable {
     code: Code,
     sites: Sites,
     passes: Vec<PassReport>,
-    /// Those of each output, if the program was no module.
-    domains: Vec<Vec<Domain>>,
+    domains: Arc<Domains>,
+    /// The inputs that it was compiled for, and that no result needs.
+    unused: Vec<String>,
 }
 
 pub(super) enum Code {
@@ -39,12 +42,21 @@ pub(super) enum Code {
 
 impl Executable {
     pub(super) fn new(signature: Signature, code: Code, sites: Sites, passes: Vec<PassReport>) -> Self {
-        let (inputs, outputs) = (ports::arguments(&signature).collect(), ports::results(&signature).collect());
-        Self { signature, inputs, outputs, code, sites, passes, domains: Vec::new() }
+        let (inputs, outputs) = (ports::arguments(&signature).collect(), Vec::from_iter(ports::results(&signature)));
+        let positions = |ty: &TensorType| ty.shape.iter().map(|&size| Domain::positional(size)).collect();
+        let domains = Arc::new(Domains(outputs.iter().map(|(name, ty)| (name.clone(), positions(ty))).collect()));
+        Self { signature, inputs, outputs, code, sites, passes, domains, unused: Vec::new() }
     }
 
-    pub(super) fn with_domains(self, domains: Vec<Vec<Domain>>) -> Self {
-        Self { domains, ..self }
+    /// Adds what only the text knows: the domains of each output, and the names of the inputs on offer.
+    pub(super) fn of_text<'a>(self, domains: Vec<Vec<Domain>>, offered: impl Iterator<Item = &'a str>) -> Self {
+        let domains = Arc::new(Domains(self.outputs.iter().map(|(name, _)| name.clone()).zip(domains).collect()));
+        let unused = offered.filter(|name| self.position(name).is_err()).map(String::from).collect();
+        Self { domains, unused, ..self }
+    }
+
+    pub(super) fn ignores(&self, input: &str) -> bool {
+        self.unused.iter().any(|name| name == input)
     }
 
     /// The name and the type of each input, in order.
@@ -58,10 +70,8 @@ impl Executable {
     }
 
     /// The values that the positions on each axis of an output stand for, such as the names in a program's facts.
-    pub fn domains(&self, output: &str) -> Result<Vec<Domain>> {
-        let position = ports::position(self.outputs.iter().map(|(name, ty)| (name, ty)), "output", output)?;
-        let positions = || self.outputs[position].1.shape.iter().map(|&size| Domain::positional(size)).collect();
-        Ok(self.domains.get(position).cloned().unwrap_or_else(positions))
+    pub fn domains(&self, output: &str) -> Result<&[Domain]> {
+        self.domains.of(output)
     }
 
     /// The bytes of arguments, results and temporaries on the device, as the plugin reports them.
@@ -117,11 +127,11 @@ impl Executable {
             }
             Code::Interpreted { bytecode } => {
                 let literals = self.sites.serve(|server| self.interpret(bytecode, &placed, server))?;
-                let array = |(port, cells): (_, Literal)| Array::at_port(port, Storage::Bytes(cells.to_bytes()));
+                let array = |(port, cells): (_, Literal)| HostArray::at_port(port, Storage::Bytes(cells.to_bytes()));
                 ports.zip(literals).map(array).map(DeviceArray::on_host).collect()
             }
         };
-        Outputs::checked(&self.signature.results, &self.outputs, results)
+        Outputs::checked(&self.signature.results, self.domains.clone(), results)
     }
 
     pub(super) fn position(&self, name: &str) -> Result<usize> {
@@ -143,7 +153,7 @@ impl Executable {
     fn upload_at(&self, position: usize, value: Argument) -> Result<DeviceArray> {
         match self.place(position, value)? {
             Placed::Owned(array) => Ok(array),
-            Placed::Borrowed(array) => self.upload_at(position, array.to_array()?.into()),
+            Placed::Borrowed(array) => self.upload_at(position, array.to_host()?.into()),
         }
     }
 
@@ -174,7 +184,7 @@ impl Executable {
     fn interpret(&self, bytecode: &[u8], placed: &[Placed], server: &Server) -> Result<Vec<Literal>> {
         let mut literals = Vec::new();
         for (port, array) in self.signature.arguments.iter().zip(placed) {
-            let bytes = array.to_array()?.bytes_if(port.packed.is_some()).into_owned();
+            let bytes = array.to_host()?.bytes_if(port.packed.is_some()).into_owned();
             literals.extend(Literal::from_bytes(port.ty.clone(), &bytes));
         }
         let context = tl_dialect::context();

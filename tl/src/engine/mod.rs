@@ -18,7 +18,7 @@ use melior::ir::Module;
 use tl_dialect::Literal;
 use tl_runtime::{Client, Plugin};
 
-use crate::{Array, Result, Target};
+use crate::{HostArray, Result, Target};
 pub use argument::Argument;
 pub use call::Call;
 pub use device_array::DeviceArray;
@@ -60,6 +60,7 @@ impl Engine {
     }
 
     /// Compiles a copy of a verified module and runs it once.
+    #[doc(hidden)]
     pub fn evaluate(
         &self,
         context: &Context,
@@ -68,7 +69,7 @@ impl Engine {
         arguments: &[Literal],
     ) -> Result<Vec<Literal>> {
         let executable = self.compile(context, tl_dialect::clone_module(module), options)?;
-        let results = executable.run(arguments.iter().map(Array::from))?.into_arrays()?;
-        Ok(results.iter().map(Array::to_literal).collect())
+        let results = executable.run(arguments.iter().map(HostArray::from))?.into_host()?;
+        Ok(results.iter().map(HostArray::to_literal).collect())
     }
 }

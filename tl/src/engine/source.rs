@@ -88,6 +88,7 @@ impl Engine {
         let bound = program.bind(inputs.iter().map(describe).collect::<HashMap<_, _>>())?;
         let context = tl_dialect::context();
         let executable = self.compile(&context, bound.emit(&context), options)?;
-        Ok(executable.with_domains(bound.results().iter().map(|result| result.domains.clone()).collect()))
+        let domains = bound.results().iter().map(|result| result.domains.clone()).collect();
+        Ok(executable.of_text(domains, inputs.iter().map(|&(name, ..)| name)))
     }
 }

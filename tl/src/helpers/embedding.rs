@@ -68,7 +68,7 @@ impl Embedding {
 
     fn drawn(eager: &Eager, [entities, dimensions]: [usize; 2], seed: u64, program: &str) -> Result<Self> {
         let drawn = format!("@size n = {entities}, d = {dimensions}.  Drawn[n, d] = random_normal({seed}).");
-        Ok(Self::new(eager, eager.run(&(drawn + program))?.array("E")?))
+        Ok(Self::new(eager, eager.unbound().run_own(&(drawn + program))?.array("E")?))
     }
 
     /// The matrix E.
@@ -101,7 +101,7 @@ impl Embedding {
     ) -> Result<Array<f32, D>> {
         let (scores, rank) = (self.retrieve(embedded)?, embedded.ndim());
         let above = ProgramBuilder::new([whole("Holds", rank).is(whole("Score", rank).gt(Tensor("Threshold").at(())))]);
-        let outputs = self.eager.with("Score", &scores).with("Threshold", &arr0(threshold)).run(&above)?;
+        let outputs = self.eager.with("Score", &scores).with("Threshold", &arr0(threshold)).run_own(&above)?;
         self.embed(&outputs.array::<f32, D>("Holds")?)
     }
 
@@ -114,7 +114,7 @@ impl Embedding {
             return Err(Error::Mismatch(format!("a temperature is at least 0, not {temperature}")));
         }
         let program = "G[x, y] = softmax(E[x, d] E[y, d] / T[]).";
-        self.eager.with("E", &self.vectors).with("T", &arr0(temperature)).run(program)?.array("G")
+        self.eager.with("E", &self.vectors).with("T", &arr0(temperature)).run_own(program)?.array("G")
     }
 
     /// A relation in which each entity borrows from those like it: G R Gᵀ for a binary one, and G r for a set.

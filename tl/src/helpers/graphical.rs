@@ -3,10 +3,10 @@
 use ndarray::{Array, Array1, ArrayD, Dimension, Ix0};
 
 use super::{Sample, numbered, whole};
-use crate::dsl::{ProgramBuilder, Tensor};
+use crate::dsl::{ProgramBuilder, Reducer, Tensor};
 use crate::eager::Contraction;
 use crate::error::counted;
-use crate::{Eager, Error, Operand, Result};
+use crate::{Eager, Error, Operand, Result, Semiring};
 
 /// A product of tables over named discrete variables, such as a Bayesian network.
 ///
@@ -21,7 +21,7 @@ use crate::{Eager, Error, Operand, Result};
 ///     .factor(&["rain"], array![0.75, 0.25])?
 ///     .factor(&["rain", "wet"], array![[0.75, 0.25], [0.25, 0.75]])?
 ///     .observe("wet", 1)?;
-/// assert_eq!(lawn.probabilities(&["rain"])?, array![0.5, 0.5].into_dyn());
+/// assert!((lawn.probabilities(&["rain"])?[1] - 0.5).abs() < 1e-12);
 /// # Ok::<(), tl::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -44,6 +44,9 @@ impl FactorGraph {
         if variables.len() != table.ndim() {
             let (rank, variables) = (table.ndim(), counted(variables.len(), "variable"));
             return Err(Error::Mismatch(format!("a table of rank {rank} is no factor of {variables}")));
+        }
+        if let Some(weight) = table.iter().find(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+            return Err(Error::Mismatch(format!("the weights of a factor are finite and at least 0, not {weight}")));
         }
         let axes = variables.iter().zip(table.shape()).map(|(name, &size)| self.declare(name, size));
         let axes = axes.collect::<Result<_>>()?;
@@ -70,15 +73,24 @@ impl FactorGraph {
     ///
     /// # Errors
     ///
-    /// [`Error::Check`] if that sum is not positive and finite, as when the evidence is impossible.
+    /// [`Error::Check`] if that sum is 0, as when the evidence is impossible.
     pub fn probabilities(&self, variables: &[&str]) -> Result<ArrayD<f64>> {
-        let (marginal, total) = (|| whole("Marginal", variables.len()), || Tensor("Total").at(()));
-        let program =
-            ProgramBuilder::new([total().is(marginal()), whole("P", variables.len()).is(marginal() / total())]);
-        let outputs = self.eager.with("Marginal", &self.marginal(variables)?).run(&program)?;
-        match outputs.array::<f64, Ix0>("Total")?.into_scalar() {
-            total if total > 0.0 && total.is_finite() => outputs.array("P"),
-            total => Err(Error::Check(format!("the factors and the evidence have a total weight of {total}"))),
+        // In logarithms, since the product of many small chances is 0 in floats.
+        let tables: Vec<_> = self.factors.iter().map(|(_, table)| table.ln()).collect();
+        let tables: Vec<_> = tables.iter().map(|table| table as &dyn Operand).collect();
+        let marginal = self.contraction(variables)?.sum_in(&self.eager, Semiring::Log, &tables)?;
+        let cells = |name| whole(name, variables.len());
+        let [most, total] = ["Most", "Total"].map(|name| move || Tensor(name).at(()));
+        let program = ProgramBuilder::new([
+            most().is(cells("Marginal")).reduced_by(Reducer::Max),
+            cells("Weight").is((cells("Marginal") - most()).exp()),
+            total().is(cells("Weight")),
+            cells("P").is(cells("Weight") / total()),
+        ]);
+        let outputs = self.eager.with("Marginal", marginal).run_own(&program)?;
+        match outputs.array::<f64, Ix0>("Most")?.into_scalar() {
+            f64::NEG_INFINITY => Err(Error::Check("the factors and the evidence have a total weight of 0".into())),
+            _ => outputs.array("P"),
         }
     }
 

@@ -30,10 +30,10 @@ pub enum Kernel {
         /// What is added before it.
         offset: f64,
     },
-    /// exp(-|x - y|² / variance)
+    /// exp(-|x - y|² / scale)
     Gaussian {
         /// The squared distance at which the kernel has fallen to 1 / e.
-        variance: f64,
+        scale: f64,
     },
 }
 
@@ -60,13 +60,13 @@ impl Kernel {
         // The setting is an input, so that a search for the best one compiles once.
         let (kernel, setting) = match self {
             Self::Polynomial { degree, offset } => ((left * right + setting).pow(i64::from(degree)), offset),
-            Self::Gaussian { variance } if variance > 0.0 => ((-(left - right).pow(2) / setting).exp(), variance),
-            Self::Gaussian { variance } => {
-                return Err(Error::Mismatch(format!("a variance is above 0, not {variance}")));
+            Self::Gaussian { scale } if scale > 0.0 => ((-(left - right).pow(2) / setting).exp(), scale),
+            Self::Gaussian { scale } => {
+                return Err(Error::Mismatch(format!("a scale is above 0, not {scale}")));
             }
         };
         let program = ProgramBuilder::new([Tensor("K").at((a, b)).is(kernel)]);
-        eager.with("X", &x).with("Y", &y).with("Setting", &arr0(setting)).run(&program)?.take("K")
+        eager.with("X", &x).with("Y", &y).with("Setting", &arr0(setting)).run_own(&program)?.take("K")
     }
 }
 
@@ -78,7 +78,7 @@ impl Kernel {
 ///
 /// let eager = tl::Eager::new(tl::Engine::pjrt(None)?);
 /// let (corners, xor) = (array![[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]], array![-1.0, 1.0, 1.0, -1.0]);
-/// let machine = KernelMachine::fit(&eager, Kernel::Gaussian { variance: 1.0 }, corners.view(), xor.view(), 0.01)?;
+/// let machine = KernelMachine::fit(&eager, Kernel::Gaussian { scale: 1.0 }, corners.view(), xor.view(), 0.01)?;
 /// assert_eq!(machine.predict_with(corners.view(), |score| score.sign())?, xor);
 /// # Ok::<(), tl::Error>(())
 /// ```
@@ -121,7 +121,7 @@ impl KernelMachine {
             .with("Y", &targets)
             .with("Ridge", &arr0(ridge))
             .with("Rounding", &rounding)
-            .run(&program)?;
+            .run_own(&program)?;
         if solved.array::<f64, Ix0>("Done")?.into_scalar() < count as f64 {
             return Err(Error::Check(format!("with a ridge of {ridge}, the kernel's matrix is not positive definite")));
         }
@@ -147,6 +147,11 @@ impl KernelMachine {
             y.at(new).is(function(score.at(new).into())),
         ]);
         let gram = self.kernel.evaluate(&self.eager, points, self.points.view())?;
-        self.eager.with("K", gram).with("A", &self.coefficients).with("B", &arr0(self.bias)).run(&program)?.array("Y")
+        self.eager
+            .with("K", gram)
+            .with("A", &self.coefficients)
+            .with("B", &arr0(self.bias))
+            .run_own(&program)?
+            .array("Y")
     }
 }

@@ -14,7 +14,7 @@ use tl_dialect::{Element, TensorType};
 use super::{TrainOptions, curve::Curve};
 use crate::array::Storage;
 use crate::error::FileContext;
-use crate::{Array, Error, Result};
+use crate::{Error, HostArray, Result};
 
 const MAGIC: &str = "tl checkpoint ";
 const VERSION: u64 = 1;
@@ -27,7 +27,7 @@ pub struct Checkpoint {
     pub(super) options: TrainOptions,
     pub(super) curve: Curve,
     /// The parameters, and then what the optimiser remembers.
-    pub(super) tensors: Vec<(String, Array)>,
+    pub(super) tensors: Vec<(String, HostArray)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,8 +79,9 @@ impl Checkpoint {
     }
 
     pub(super) fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let describe =
-            |(name, array): &(String, Array)| (name.clone(), array.ty().shape.clone(), array.ty().element.to_string());
+        let describe = |(name, array): &(String, HostArray)| {
+            (name.clone(), array.ty().shape.clone(), array.ty().element.to_string())
+        };
         let header = Header {
             options: self.options.clone(),
             tensors: self.tensors.iter().map(describe).collect(),
@@ -108,7 +109,7 @@ impl Checkpoint {
         let tensor = |(name, shape, element): (String, Vec<usize>, String)| {
             let ty = TensorType::new(shape, Element::all().find(|known| known.to_string() == element)?);
             let cells = take(ty.cells(), ty.element.bytes())?.to_vec();
-            Some((name, Array::dense(ty, Storage::Bytes(cells))))
+            Some((name, HostArray::dense(ty, Storage::Bytes(cells))))
         };
         let tensors = tensors.into_iter().map(tensor).collect::<Option<_>>()?;
         let mut numbers = |count| {

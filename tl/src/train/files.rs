@@ -8,7 +8,7 @@ use tl_frontend::{Domain, Output};
 use super::{Checkpoint, curve::Curve};
 use crate::error::FileContext;
 use crate::staged::Staged;
-use crate::{Array, Error, Format, Result, Results};
+use crate::{Error, Format, HostArray, Result, Results};
 
 type Drawing = fn(&Curve) -> String;
 
@@ -58,7 +58,7 @@ impl Files {
         }
     }
 
-    pub fn save_parameters(&self, values: &[Array]) -> Result<()> {
+    pub fn save_parameters(&self, values: &[HostArray]) -> Result<()> {
         self.parameters.save(values, &self.folder, self.format)
     }
 

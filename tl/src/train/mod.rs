@@ -18,7 +18,7 @@ pub use options::{Optimizer, TrainOptions};
 use tl_dialect::{Element, Scalar, TensorType};
 
 use crate::array::Storage;
-use crate::{Argument, Array, CompileOptions, DeviceArray, Engine, Error, Executable, Job, Result, Results};
+use crate::{Argument, CompileOptions, DeviceArray, Engine, Error, Executable, HostArray, Job, Result, Results};
 use chance::Batches;
 use curve::Curve;
 use files::Files;
@@ -76,7 +76,7 @@ impl Trainer {
         let memory = update::memory(options, parameters);
         let zeros = memory
             .iter()
-            .map(|(_, ty)| Array::dense(ty.clone(), Storage::Bytes(vec![0; ty.cells() * ty.element.bytes()])));
+            .map(|(_, ty)| HostArray::dense(ty.clone(), Storage::Bytes(vec![0; ty.cells() * ty.element.bytes()])));
         let zeros = step.upload(parameters.len(), zeros)?;
         Ok(Self {
             state: Some(first.into_iter().map(|(_, value)| value).chain(zeros).collect()),
@@ -186,7 +186,7 @@ impl Trainer {
     pub fn save(&mut self) -> Result<()> {
         let names = self.layout.iter().map(|(name, _)| name.clone());
         let tensors =
-            names.zip(self.state()?).map(|(name, value)| Ok((name, value.to_array()?))).collect::<Result<_>>()?;
+            names.zip(self.state()?).map(|(name, value)| Ok((name, value.to_host()?))).collect::<Result<_>>()?;
         // A run that goes on from here would not have measured after a step that is not a regular one.
         let mut curve = self.curve.clone();
         curve.metrics.retain(|&step, _| step < self.steps() || step % self.options.report_every == 0 && step > 0);
@@ -218,7 +218,7 @@ fn lost() -> Error {
 }
 
 fn number(scalar: &DeviceArray) -> Result<f64> {
-    match scalar.to_array()?.to_literal().cell(0).convert(Element::F64) {
+    match scalar.to_host()?.to_literal().cell(0).convert(Element::F64) {
         Scalar::Float(number) => Ok(number),
         _ => unreachable!("it was converted to a float"),
     }

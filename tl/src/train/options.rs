@@ -16,7 +16,8 @@ pub enum Optimizer {
     /// Adam, with the weight decay added to the gradient.
     Adam,
     /// Adam, with the weight decay applied beside it.
-    Adamw,
+    #[value(name = "adamw")]
+    AdamW,
 }
 
 /// The settings of a run. With the program and its inputs, they decide every step.
@@ -41,6 +42,7 @@ pub struct TrainOptions {
     pub seed: u64,
     /// Names what else decides the program's meaning, such as a temperature. A run goes on only with the same.
     #[serde(default)]
+    #[doc(hidden)]
     pub meaning: Vec<String>,
 }
 
@@ -67,7 +69,7 @@ impl TrainOptions {
             _ if !is_amount(self.learning_rate) => "the learning rate must be finite and not negative",
             _ if !is_amount(self.weight_decay) => "the weight decay must be finite and not negative",
             _ if !(0.0..1.0).contains(&self.momentum) => "the momentum must be at least 0, and below 1",
-            Self { optimizer: Optimizer::Adam | Optimizer::Adamw, momentum, .. } if *momentum != 0.0 => {
+            Self { optimizer: Optimizer::Adam | Optimizer::AdamW, momentum, .. } if *momentum != 0.0 => {
                 "only the optimizer 'sgd' takes a momentum"
             }
             _ => return Ok(()),

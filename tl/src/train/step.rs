@@ -6,7 +6,7 @@ use melior::ir::Module;
 
 use crate::engine::lower;
 use crate::extension::{Extensions, Stage};
-use crate::{Argument, Array, CompileOptions, DeviceArray, Engine, Executable, Result};
+use crate::{Argument, CompileOptions, DeviceArray, Engine, Executable, HostArray, Result};
 
 pub struct Step {
     executable: Executable,
@@ -43,7 +43,7 @@ impl Step {
     }
 
     /// Moves a part of the state, from some position on, to the device.
-    pub fn upload(&self, first: usize, values: impl Iterator<Item = Array>) -> Result<Vec<DeviceArray>> {
+    pub fn upload(&self, first: usize, values: impl Iterator<Item = HostArray>) -> Result<Vec<DeviceArray>> {
         self.state[first..].iter().zip(values).map(|(name, value)| self.executable.upload(name, value)).collect()
     }
 

@@ -67,7 +67,7 @@ fn parts(options: &TrainOptions) -> &'static [&'static str] {
     match options.optimizer {
         Optimizer::Sgd if options.momentum == 0.0 => &[],
         Optimizer::Sgd => &["velocity"],
-        Optimizer::Adam | Optimizer::Adamw => &["mean", "square"],
+        Optimizer::Adam | Optimizer::AdamW => &["mean", "square"],
     }
 }
 
@@ -92,7 +92,7 @@ impl<'c> Cells<'c> {
         let (builder, element) = (self.0, working(stored.element()));
         let [value, gradient] = [stored, gradient].map(|tensor| builder.convert(tensor, element));
         let (added, apart) = match options.optimizer {
-            Optimizer::Adamw => (0.0, options.weight_decay),
+            Optimizer::AdamW => (0.0, options.weight_decay),
             Optimizer::Sgd | Optimizer::Adam => (options.weight_decay, 0.0),
         };
         let gradient = self.mix([(1.0, gradient), (added, value)]);

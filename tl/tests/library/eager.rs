@@ -92,3 +92,34 @@ fn einsum_reads_numpys_notation_and_refuses_the_rest() {
     }
     assert!(matches!(eager.einsum("ij,j", &[&m, &array![1]]), Err(Error::Text(_))));
 }
+
+#[test]
+fn the_options_of_a_program_leave_einsum_and_the_helpers_alone() {
+    let mut options = CompileOptions::default();
+    options.program.semiring = Some(Semiring::MaxPlus);
+    options.program.sizes.push(("n".into(), 5));
+    let (eager, m) = (Eager::with_options(Engine::interpreter(), options), array![[1.0, 2.0], [3.0, 4.0]]);
+    let least = eager.einsum_in(Semiring::MinPlus, "ij,jk->ik", &[&m, &m]).unwrap();
+    assert_eq!(least.to_ndarray().ok(), Some(array![[2.0, 3.0], [4.0, 5.0]]));
+    assert_eq!(tl::helpers::Embedding::random(&eager, 2, 3, 1).unwrap().vectors().dim(), (2, 3));
+    let greatest = eager.with("M", &m).run("P(i, k) <- M(i, j), M(j, k).").unwrap();
+    assert_eq!(greatest.array("P").ok(), Some(array![[5.0, 6.0], [7.0, 8.0]]));
+}
+
+#[test]
+fn masks_are_counted_exactly() {
+    let (eager, all) = (Eager::new(Engine::pjrt(None).unwrap()), Array2::from_elem((257, 257), true));
+    for count in [eager.einsum("ij,jk->", &[&all, &all]), eager.einsum_in(Semiring::Counting, "ij,jk->", &[&all, &all])]
+    {
+        assert_eq!(count.unwrap().to_ndarray().ok(), Some(arr0(f64::from(257 * 257 * 257))));
+    }
+}
+
+#[test]
+fn an_input_that_no_result_needs_may_still_be_given() {
+    let (engine, x) = (Engine::interpreter(), array![1f32, 2.0]);
+    let sum = engine.compile_program("Y = X[i]. Z = B[i]. Y?", &[("X", &[2]), ("B", &[2])], &Default::default());
+    let sum = sum.unwrap();
+    assert_eq!(sum.call().with("X", &x).with("B", &x).run().unwrap().array("Y").ok(), Some(arr0(3f32)));
+    assert!(matches!(sum.call().with("X", &x).with("C", &x).run(), Err(Error::UnknownName { .. })));
+}

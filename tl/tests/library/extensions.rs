@@ -271,7 +271,10 @@ fn unknown_ops_survive_text_bytecode_and_the_pipeline() {
     };
     assert_eq!(unknown(&module), 8);
     let manager = tl::melior::pass::PassManager::new(&context);
-    tl::add_pipeline(manager.as_operation_pass_manager(), &tl::PipelineOptions::default());
+    let on_functions = tl::melior::pass::PassManager::new(&context);
+    let refusal = tl::add_pipeline(on_functions.nested_under("func.func"), &Default::default()).unwrap_err();
+    assert!(refusal.to_string().contains("builtin.module"), "{refusal}");
+    tl::add_pipeline(manager.as_operation_pass_manager(), &tl::PipelineOptions::default()).unwrap();
     manager.run(&mut module).unwrap();
     assert_eq!(unknown(&module), 8);
     assert!(!tl::dialect::to_text(&module, false).contains("= tl."));

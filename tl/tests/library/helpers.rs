@@ -85,7 +85,15 @@ fn a_factor_graph_gives_the_known_posteriors() {
     assert!(matches!(lawn.marginal(&["snow"]), Err(Error::UnknownName { .. })));
     assert!(matches!(lawn.clone().observe("rain", 2), Err(Error::Mismatch(_))));
     assert!(matches!(lawn.clone().factor(&["rain"], array![1.0]), Err(Error::Mismatch(_))));
+    assert!(matches!(lawn.clone().factor(&["rain"], array![-1.0, 2.0]), Err(Error::Mismatch(_))));
     assert!(matches!(lawn.observe("wet grass", 0).unwrap().probabilities(&["rain"]), Err(Error::Check(_))));
+}
+
+#[test]
+fn chances_too_small_for_a_float_still_have_a_ratio() {
+    let coin = FactorGraph::new(&tl::Eager::new(tl::Engine::interpreter())).factor(&["coin"], array![1.0, 3.0]);
+    let unlikely = (0..4).fold(coin, |graph, _| graph?.factor(&["coin"], array![1e-200, 1e-200]));
+    assert_close(&unlikely.unwrap().probabilities(&["coin"]).unwrap(), &array![0.25, 0.75].into_dyn(), 1e-9);
 }
 
 #[test]
@@ -95,7 +103,7 @@ fn a_ridge_fit_solves_its_system() {
     let y = Array1::from_shape_fn(count, |point| (point as f64).cos());
     let gaussian = |(a, b)| (-(&x.row(a) - &x.row(b)).pow2().sum() / 0.5f64).exp();
     for (kernel, gram) in [
-        (Kernel::Gaussian { variance: 0.5 }, Array2::from_shape_fn([count; 2], gaussian)),
+        (Kernel::Gaussian { scale: 0.5 }, Array2::from_shape_fn([count; 2], gaussian)),
         (Kernel::Polynomial { degree: 3, offset: 0.5 }, (x.dot(&x.t()) + 0.5).powi(3)),
     ] {
         assert_close(&kernel.matrix(&eager, x.view(), x.view()).unwrap(), &gram, 1e-12);

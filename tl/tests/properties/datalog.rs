@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use tl::Array;
+use tl::HostArray;
 
 use crate::dice::{Dice, Verdict, for_all};
 use crate::text::{Folder, with_source};
@@ -228,7 +228,7 @@ fn agrees_with_sets(dice: &mut Dice) -> Verdict {
     let mut check = || {
         let (case, results) = folder.compile(&context, &text, 0.0)?;
         let (answer, mut printed) = (case.interpret()?.ok_or("a check fails")?, Vec::new());
-        results.print(&answer.iter().map(Array::from).collect_vec(), false, &mut printed).unwrap();
+        results.print(&answer.iter().map(HostArray::from).collect_vec(), false, &mut printed).unwrap();
         if printed != expected.as_bytes() {
             let (inputs, printed) = (&facts[..INPUTS], String::from_utf8_lossy(&printed));
             return Err(format!("from {inputs:?} the interpreter gives\n{printed}\nand not\n{expected}"));

@@ -7,7 +7,7 @@ use melior::Context;
 use ndarray::ArrayD;
 use ndarray_npy::WritableElement;
 use tempfile::TempDir;
-use tl::{Array, Hint, Inputs, Program, Results};
+use tl::{Hint, HostArray, Inputs, Program, Results};
 
 use crate::agreement::Case;
 
@@ -42,7 +42,7 @@ impl Folder {
         (inputs.folders, inputs.hints) = (vec![self.folder.path().into()], hints);
         let compile = || {
             let job = Program::read(context, &path, &Default::default())?.bind(&inputs)?;
-            let inputs = job.arguments.read()?.iter().map(Array::to_literal).collect();
+            let inputs = job.arguments.read()?.iter().map(HostArray::to_literal).collect();
             Ok((Case { context, module: job.module, inputs, ulps, on_pjrt: true }, job.results))
         };
         compile().map_err(|error: tl::Error| error.render(false))

@@ -36,9 +36,10 @@ pub enum Command {
     #[command(after_help = examples::CHECK)]
     Check(Check),
     /// Learn the parameters of a program by lowering its loss
+    #[command(after_help = examples::TRAIN)]
     Train(Train),
     /// Install or list the PJRT plugins that run programs
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::PLUGIN)]
     Plugin(PluginCommand),
     /// Print the script that makes a shell complete this command's arguments
     #[command(after_help = examples::COMPLETIONS)]

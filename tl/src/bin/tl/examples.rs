@@ -27,6 +27,16 @@ Examples:
   tl check paths.tl
   tl check paths.tl -F facts";
 
+pub const TRAIN: &str = "\
+Examples:
+  tl train model.tl -F data -D trained --steps 200 --batch n=64
+  tl train model.tl -F data -D trained --steps 400 --resume";
+
+pub const PLUGIN: &str = "\
+Examples:
+  tl plugin install cpu
+  tl plugin list";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   tl completions bash > ~/.local/share/bash-completion/completions/tl

@@ -46,7 +46,7 @@ pub fn run(arguments: &Run) -> Result<()> {
         }
         let outcome = stats.running(|| executable.run(&loaded))?;
         drop(loaded);
-        let arrays = outcome.into_arrays()?;
+        let arrays = outcome.into_host()?;
 
         if let Some(folder) = output_dir {
             results.save(&arrays, folder, *format)?;

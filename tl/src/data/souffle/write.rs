@@ -11,7 +11,7 @@ use crate::data::table::{self, Audience, Legend};
 use crate::error::{FileContext, printable};
 use crate::progress::Metered;
 use crate::staged::{Staged, folder_of};
-use crate::{Array, Progress, Result};
+use crate::{HostArray, Progress, Result};
 
 /// Where the results of a Souffle program go. Each result is known by its place among the program's.
 pub(crate) struct Sinks {
@@ -52,7 +52,7 @@ impl Sinks {
     pub fn stage(
         &self,
         legends: &[Legend],
-        arrays: &[Array],
+        arrays: &[HostArray],
         folder: &Path,
         progress: &Progress,
     ) -> Result<Vec<Staged>> {
@@ -78,7 +78,7 @@ impl Sinks {
     pub fn print(
         &self,
         legends: &[Legend],
-        arrays: &[Array],
+        arrays: &[HostArray],
         audience: Audience,
         out: &mut impl Write,
     ) -> io::Result<()> {
@@ -98,7 +98,7 @@ impl Sinks {
     }
 }
 
-fn write_file(legend: &Legend, array: &Array, transfer: &Transfer, out: impl Write) -> io::Result<()> {
+fn write_file(legend: &Legend, array: &HostArray, transfer: &Transfer, out: impl Write) -> io::Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 18, out);
     if transfer.has_header {
         writeln!(out, "{}", transfer.header)?;
@@ -109,7 +109,7 @@ fn write_file(legend: &Legend, array: &Array, transfer: &Transfer, out: impl Wri
 
 fn write_rows(
     legend: &Legend,
-    array: &Array,
+    array: &HostArray,
     transfer: &Transfer,
     audience: Audience,
     out: &mut impl Write,
