@@ -29,7 +29,8 @@ module attributes {tl.mesh = {k = 2}} {
       tensor<f32> {tl.name = "max_min"},
       tensor<f32> {tl.name = "least_product"},
       tensor<f32> {tl.name = "product"},
-      tensor<i32> {tl.name = "defined"}) {
+      tensor<i32> {tl.name = "defined"},
+      tensor<i32> {tl.name = "boolean"}) {
     %up = tl.constant dense<[2.0, 3.0, 4.0, 5.0, 1.0]> : tensor<5xf32>
     %down = tl.constant dense<[-2.0, -3.0, -4.0, -5.0, -1.0]> : tensor<5xf32>
     %whole = tl.constant dense<[17, 18, 20, 24, 19]> : tensor<5xi32>
@@ -54,9 +55,15 @@ module attributes {tl.mesh = {k = 2}} {
     %product = tl.contract real %up[k], %up[k] -> [] fold product : tensor<5xf32>, tensor<5xf32> -> tensor<f32>
     // CHECK: defined: 16
     %defined = tl.contract @and_or %whole[k], %whole[k] -> [] : tensor<5xi32>, tensor<5xi32> -> tensor<i32>
+    %even = tl.constant dense<[true, false, true, false, true]> : tensor<5xi1>
+    %odd = tl.not %even : tensor<5xi1>
+    %both = tl.contract boolean %even[k], %odd[k] -> [] : tensor<5xi1>, tensor<5xi1> -> tensor<i1>
+    // CHECK: boolean: 0
+    %boolean = tl.convert %both : tensor<i1> -> tensor<i32>
 
-    return %real, %counting, %min_plus, %max_plus, %max_product, %log, %max_min, %least_product, %product, %defined
+    return %real, %counting, %min_plus, %max_plus, %max_product, %log, %max_min, %least_product, %product, %defined,
+        %boolean
         : tensor<f32>, tensor<i32>, tensor<f32>, tensor<f32>, tensor<f32>,
-          tensor<f32>, tensor<f32>, tensor<f32>, tensor<f32>, tensor<i32>
+          tensor<f32>, tensor<f32>, tensor<f32>, tensor<f32>, tensor<i32>, tensor<i32>
   }
 }

@@ -44,13 +44,7 @@ fn each(windows: &[Window], field: impl Fn(&Window) -> usize) -> DenseArray {
 
 impl<'c> Hlo<'c> {
     /// The result has the batch axes, then the other axes of `lhs`, then those of `rhs`.
-    pub fn dot(
-        self,
-        lhs: Value<'c>,
-        rhs: Value<'c>,
-        DotAxes { batch, summed }: &DotAxes,
-        element: Element,
-    ) -> Value<'c> {
+    pub fn dot(self, lhs: Value<'c>, rhs: Value<'c>, DotAxes { batch, summed }: &DotAxes) -> Value<'c> {
         let free = |side: usize, operand: Value<'c>| {
             let sizes = operand.shape().into_iter().enumerate();
             sizes.filter_map(move |(axis, size)| {
@@ -65,7 +59,7 @@ impl<'c> Hlo<'c> {
             ("lhs_contracting_dimensions", &summed[0]),
             ("rhs_contracting_dimensions", &summed[1]),
         ];
-        self.op_with("dot_general", &[lhs, rhs], &TensorType::new(shape, element), |op| {
+        self.op_with("dot_general", &[lhs, rhs], &TensorType::new(shape, lhs.element()), |op| {
             op.with("dot_dimension_numbers", &axis_lists("dot", &lists, None))
                 .with("precision_config", &highest_precision())
         })

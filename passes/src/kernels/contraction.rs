@@ -96,7 +96,7 @@ impl<'c> Contraction<'c> {
         let (lhs, rhs) =
             if order(&rhs, &lhs).last() == kept.last() && order(&lhs, &rhs) != kept { (rhs, lhs) } else { (lhs, rhs) };
         let both = |indices: &[Index]| [&lhs, &rhs].map(|operand| positions(indices, &operand.indices));
-        let product = hlo.dot(lhs.value, rhs.value, &DotAxes { batch: both(&batch), summed: both(&summed) }, factors);
+        let product = hlo.dot(lhs.value, rhs.value, &DotAxes { batch: both(&batch), summed: both(&summed) });
         let product = hlo.transpose(product, &positions(kept, &order(&lhs, &rhs)));
         match algebra {
             Algebra::Boolean => hlo.gt(product, 0.0),

@@ -28,7 +28,7 @@ pub fn short<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
         let last = terms.ty().rank() - 1;
         let [from, to] = [0, 1].map(|axis| hlo.iota(&[terms.shape()[last]; 2], Element::I32, axis));
         let triangle = hlo.convert(hlo.compare(order, from, to), Element::F32);
-        hlo.dot(terms, triangle, &DotAxes { batch: [vec![], vec![]], summed: [vec![last], vec![0]] }, Element::F32)
+        hlo.dot(terms, triangle, &DotAxes { batch: [vec![], vec![]], summed: [vec![last], vec![0]] })
     };
     let within = sum_where(hlo.reshape(hlo.convert(cells, Element::F32), &shape), Comparison::Le);
     let before = sum_where(hlo.pick(within, 1, BLOCK - 1), Comparison::Lt);

@@ -29,6 +29,14 @@ fn counts_and_rows_agree_at_the_edges_of_a_word() {
 }
 
 #[test]
+fn a_product_of_relations_for_matrix_units_runs_on_the_cpu() {
+    let all = |shape, cells| crate::npy::file("|b1", "False", shape, &vec![1; cells]);
+    let folder = Folder::new().with("p.tl", "C(i, j, k) <- A(x, i), B(x, j, k).");
+    let folder = folder.with("A.npy", all("(44, 3)", 44 * 3)).with("B.npy", all("(44, 6, 3)", 44 * 6 * 3));
+    assert_eq!(folder.tl("run p.tl -F . --target gpu --count").quiet(), "C\t54\n");
+}
+
+#[test]
 fn repeated_rows_add_in_the_semiring_and_its_zeros_get_no_row() {
     let folder = Folder::new().with("p.tl", CLOSURE).with("Edge.csv", "a,b,4\na,b,1.5\nb,c,2\n");
     for engine in ENGINES {
