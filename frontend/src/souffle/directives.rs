@@ -95,6 +95,13 @@ pub struct Transfer {
     pub compress: bool,
 }
 
+impl Transfer {
+    /// Whether both name one file, or one names a folder of the other's.
+    fn collides_with(&self, other: &Self) -> bool {
+        self.file.as_ref().zip(other.file.as_ref()).is_some_and(|(a, b)| a.starts_with(b) || b.starts_with(a))
+    }
+}
+
 /// The kind of the values in a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -140,7 +147,7 @@ impl Directives {
         match directive.action {
             Action::Input if self.inputs.contains(&transfer) => {}
             Action::Input => self.inputs.push(transfer),
-            Action::Output => match self.outputs.iter().find(|it| it.file.is_some() && it.file == transfer.file) {
+            Action::Output => match self.outputs.iter().find(|earlier| earlier.collides_with(&transfer)) {
                 None => self.outputs.push(transfer),
                 Some(earlier) if *earlier == transfer => {}
                 Some(earlier) => {
@@ -189,7 +196,10 @@ impl Directives {
                 None
             }
             (None | Some(("file", _)), Action::Input) => Some(path.into()),
-            (None | Some(("file", _)), Action::Output) => Some(confined(&path, place, "the folder of results")?),
+            (None | Some(("file", _)), Action::Output) => match confined(&path, place, "the folder of results")? {
+                file if file.file_name().is_some() => Some(file),
+                _ => return Err(Diagnostic::new(place.span, format!("{path:?} is a folder, not a file"))),
+            },
             (Some((other, span)), _) => return Err(outside(span, &format!("'IO={}'", other.escape_debug()))),
         };
 

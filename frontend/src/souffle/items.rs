@@ -53,7 +53,7 @@ fn subtype(name: Name, primitive: &str) -> TypeDeclaration {
 }
 
 fn type_declaration(parser: &mut Parser) -> Result<TypeDeclaration> {
-    let name = identifier(parser, "a type")?;
+    let name = unqualified(parser, "a type")?;
     if parser.eat("<:") {
         return Ok(TypeDeclaration { name, is_subtype: true, parts: vec![rules::type_name(parser)?] });
     }
@@ -74,7 +74,7 @@ fn type_declaration(parser: &mut Parser) -> Result<TypeDeclaration> {
 }
 
 fn relations(parser: &mut Parser, unit: &mut Unit) -> Result<()> {
-    let names = parser.list(|parser| identifier(parser, "a relation"))?;
+    let names = parser.list(|parser| unqualified(parser, "a relation"))?;
     if parser.at("=") && parser.ahead(1).text == "debug_delta" {
         return Err(outside(parser.ahead(1).span, "a relation of changes ('debug_delta')"));
     }

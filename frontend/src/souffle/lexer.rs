@@ -48,7 +48,7 @@ fn next(first: char, rest: &str, here: Span) -> Result<(Option<Kind>, usize)> {
         '.' if DIRECTIVES.contains(&word()) => (Some(Kind::Name), 1 + word().len()),
         _ if first.is_whitespace() => (None, prefix(rest, char::is_whitespace)),
         _ if continues_name(first) => (Some(Kind::Name), prefix(rest, continues_name)),
-        _ if "()[]{},.:;!<>=+-*/^%|$@".contains(first) => (Some(Kind::Symbol), 1),
+        _ if "()[]{},.:;!<>=+-*/^%&|$@".contains(first) => (Some(Kind::Symbol), 1),
         _ => return Err(Diagnostic::new(here, format!("the character {first:?} has no meaning here"))),
     })
 }

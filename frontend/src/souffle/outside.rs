@@ -22,8 +22,10 @@ const FUNCTORS: [&str; 11] = [
     "to_unsigned",
 ];
 
-const INFIX: [&str; 15] =
-    ["+", "-", "*", "/", "%", "^", "band", "bor", "bxor", "bshl", "bshr", "bshru", "land", "lor", "lxor"];
+const INFIX: [&str; 19] = [
+    "+", "-", "*", "/", "%", "^", "&", "|", "<<", ">>", "band", "bor", "bxor", "bshl", "bshr", "bshru", "land", "lor",
+    "lxor",
+];
 
 const OTHER_KEYWORDS: [&str; 25] = [
     "_",
@@ -92,13 +94,16 @@ pub fn term(parser: &Parser) -> Option<String> {
         "__FILE__" | "__INCL__" | "__LINE__" => format!("the preprocessor ('{word}')"),
         _ if FUNCTORS.contains(&word) || AGGREGATES.contains(&word) && is_call() => format!("a functor ('{word}')"),
         _ if AGGREGATES.contains(&word) => format!("an aggregate ('{word}')"),
+        _ if parser.peek().kind == Kind::Name && !is_keyword(word) && next.text == "(" => {
+            format!("a functor ('{word}')")
+        }
         _ => return None,
     })
 }
 
 /// What follows a variable or a constant here.
 pub fn operator(parser: &Parser) -> Option<String> {
-    let word = parser.peek().text;
+    let word = ["<<", ">>"].into_iter().find(|shift| parser.at(shift)).unwrap_or(parser.peek().text);
     is_infix(word).then(|| format!("arithmetic ('{word}')"))
 }
 

@@ -125,7 +125,9 @@ impl<'s> Parser<'s> {
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::NESTING {
             let message = format!("this is nested more than {} deep", limits::NESTING);
-            return Err(Diagnostic::new(self.peek().span, message).help("give a part of it an equation of its own"));
+            return Err(
+                Diagnostic::new(self.peek().span, message).help("give a part of it a name and a statement of its own")
+            );
         }
         self.depth += 1;
         let parsed = parse(self);

@@ -155,3 +155,11 @@ fn mistakes_about_files_are_refused_before_the_run() {
     let folder = copy("headers=true", "", "");
     assert_snapshot!(folder.tl("compile p.dl -F in --emit artifact -o p.tla").refused(), @"error: p.dl: an artifact cannot keep the options of '.input r'");
 }
+
+#[test]
+fn no_link_leads_an_output_out_of_its_folder() {
+    let folder = copy("", "filename=\"link/r.csv\"", "a\t1\n").with("out/old", "").with("elsewhere/old", "");
+    std::os::unix::fs::symlink("../elsewhere", folder.path("out/link")).unwrap();
+    assert_snapshot!(run(&folder).refused(), @"error: out/link/r.csv: a link leads this file out of out");
+    assert_eq!(folder.list("elsewhere"), ["old"]);
+}

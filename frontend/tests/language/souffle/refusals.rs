@@ -24,6 +24,10 @@ fn what_is_outside_the_finite_part_is_refused_by_name() {
         ("n(x) :- n(x), (x) ^^% 2 = 0.", "arithmetic ('%')"),
         ("n(x) :- n(x), (x ^^* 2) < 3.", "arithmetic ('*')"),
         ("n(x) :- n(y), x = y ^^band 1.", "arithmetic ('band')"),
+        ("n(x ^^<< 1) :- n(x).", "arithmetic ('<<')"),
+        ("n(x) :- n(y), x = y ^^& 1.", "arithmetic ('&')"),
+        ("n(^^abs(y)) :- n(y).", "a functor ('abs')"),
+        (".decl ^^g.edge(a: number)", "a component ('g.edge')"),
         ("n(^^lnot 1).", "arithmetic ('lnot')"),
         ("n(x) :- x = ^^count : { s(_) }.", "an aggregate ('count')"),
         ("n(x) :- x = ^^min y : e(y, _).", "an aggregate ('min')"),
@@ -170,6 +174,8 @@ fn directives() {
         ),
         (".output e(^^filename=\"a/../../e\")", "\"a/../../e\" is not a path within the folder of results"),
         (".output e(^^name=\"/e\")", "\"/e.csv\" is not a path within the folder of results"),
+        (".output e(^^filename=\".\")", "\".\" is a folder, not a file"),
+        (".output e .output ^^s(name=\"e.csv/s\")", "this would overwrite the file of an earlier '.output e'"),
         (".output e .output ^^s(filename=\"./e.csv\")", "this would overwrite the file of an earlier '.output e'"),
     ]);
 }

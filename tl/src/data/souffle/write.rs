@@ -7,11 +7,11 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tl_frontend::souffle::{Directives, Transfer};
 
-use crate::data::table::{self, Audience, Legend};
+use crate::data::table::{Audience, Legend, Table};
 use crate::error::{FileContext, printable};
 use crate::progress::Metered;
 use crate::staged::{Staged, folder_of};
-use crate::{HostArray, Progress, Result};
+use crate::{Progress, Result};
 
 /// Where the results of a Souffle program go. Each result is known by its place among the program's.
 pub(crate) struct Sinks {
@@ -49,25 +49,19 @@ impl Sinks {
         self.outputs.iter().filter_map(move |(_, transfer)| Some(folder.join(transfer.file.as_ref()?)))
     }
 
-    pub fn stage(
-        &self,
-        legends: &[Legend],
-        arrays: &[HostArray],
-        folder: &Path,
-        progress: &Progress,
-    ) -> Result<Vec<Staged>> {
+    pub fn stage(&self, tables: &[Table], folder: &Path, progress: &Progress) -> Result<Vec<Staged>> {
         let mut staged = Vec::new();
         let saved = self.outputs.iter().filter(|(_, transfer)| transfer.file.is_some());
         for ((place, transfer), file) in saved.zip(self.files(folder)) {
-            let (legend, array) = (&legends[*place], &arrays[*place]);
+            let table = tables[*place];
             std::fs::create_dir_all(folder_of(&file)).in_file(folder_of(&file))?;
             staged.push(Staged::write(&file, |out| {
-                let out = Metered::new(out, progress, &legend.name);
+                let out = Metered::new(out, progress, &table.legend.name);
                 if !transfer.compress {
-                    return write_file(legend, array, transfer, out);
+                    return write_file(table, transfer, out);
                 }
                 let mut packed = GzEncoder::new(out, Compression::default());
-                write_file(legend, array, transfer, &mut packed)?;
+                write_file(table, transfer, &mut packed)?;
                 packed.try_finish()
             })?);
         }
@@ -75,13 +69,7 @@ impl Sinks {
     }
 
     /// Prints the relations with `IO=stdout`, and then the sizes.
-    pub fn print(
-        &self,
-        legends: &[Legend],
-        arrays: &[HostArray],
-        audience: Audience,
-        out: &mut impl Write,
-    ) -> io::Result<()> {
+    pub fn print(&self, tables: &[Table], audience: Audience, out: &mut impl Write) -> io::Result<()> {
         for &(place, ref transfer) in self.outputs.iter().filter(|(_, transfer)| transfer.file.is_none()) {
             writeln!(out, "---------------")?;
             [&transfer.title]
@@ -89,40 +77,27 @@ impl Sinks {
                 .chain(transfer.has_header.then_some(&transfer.header))
                 .try_for_each(|line| writeln!(out, "{}", shown(line, audience)))?;
             writeln!(out, "===============")?;
-            write_rows(&legends[place], &arrays[place], transfer, audience, out)?;
+            write_rows(tables[place], transfer, audience, out)?;
             writeln!(out, "===============")?;
         }
-        let size =
-            |&place: &usize| writeln!(out, "{}\t{}", legends[place].name, arrays[place].count(legends[place].absent));
+        let size = |&place: &usize| writeln!(out, "{}\t{}", tables[place].legend.name, tables[place].count());
         self.sizes.iter().try_for_each(size)
     }
 }
 
-fn write_file(legend: &Legend, array: &HostArray, transfer: &Transfer, out: impl Write) -> io::Result<()> {
+fn write_file(table: Table, transfer: &Transfer, out: impl Write) -> io::Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 18, out);
     if transfer.has_header {
         writeln!(out, "{}", transfer.header)?;
     }
-    write_rows(legend, array, transfer, Audience::Program, &mut out)?;
+    write_rows(table, transfer, Audience::Program, &mut out)?;
     out.flush()
 }
 
-fn write_rows(
-    legend: &Legend,
-    array: &HostArray,
-    transfer: &Transfer,
-    audience: Audience,
-    out: &mut impl Write,
-) -> io::Result<()> {
+fn write_rows(table: Table, transfer: &Transfer, audience: Audience, out: &mut impl Write) -> io::Result<()> {
     // Souffle puts a backslash before a doubled quote, which RFC 4180 does not.
     let field = |name: String| if transfer.rfc4180 { format!("\"{}\"", name.replace('"', r#"\"""#)) } else { name };
-    table::write_spelled(
-        legend,
-        array,
-        &shown(&transfer.delimiter, audience),
-        &|name| shown(&field(name), audience),
-        out,
-    )
+    table.write_spelled(&shown(&transfer.delimiter, audience), &|name| shown(&field(name), audience), out)
 }
 
 fn shown(text: &str, audience: Audience) -> String {
