@@ -12,6 +12,7 @@ use crate::{
     model::{Goal, Kind, Model, TensorId},
     program::Checked,
     sizes::Domains,
+    syntax::{Form, Subscript},
     types,
 };
 
@@ -87,7 +88,8 @@ pub struct Output {
     pub element: Element,
     /// The values of each axis.
     pub domains: Vec<Domain>,
-    /// The results that carry it. Only a gradient by the weights of facts is tuples.
+    /// The results that carry it. Tuples are a gradient by the weights of facts, or
+    /// [an input that is given back](Bound::give_back_tuples).
     pub layout: Layout,
     /// In a relation, what the cell of an absent fact holds.
     pub absent: Option<Scalar>,
@@ -163,6 +165,23 @@ impl Bound {
         let argument = &mut self.arguments[position];
         argument.layout = Layout::Tuples { rows, valued: argument.element != Element::Bool };
         argument.sorted = true;
+    }
+
+    /// Has each result that is just a Boolean input of tuples leave as it came, if it has too many cells to build.
+    pub fn give_back_tuples(&mut self) {
+        const MANY_CELLS: f64 = (1 << 30) as f64;
+        let model = &self.checked.model;
+        for (goal, output) in model.goals.iter().zip(&mut self.results).filter(|_| model.objective().is_none()) {
+            let Some(position) = self.given.iter().position(|&id| id == goal.tensor) else { continue };
+            let (tensor, argument) = (&model[goal.tensor], &self.arguments[position]);
+            let is_only_given = tensor.kind == Kind::Boolean && tensor.definition.is_none() && tensor.facts.is_empty();
+            let is_plain = |subscript: &Subscript<_>| matches!(subscript.form, Form::Plain(_));
+            let is_whole = goal.subscripts.iter().flatten().all(is_plain) && output.domains == argument.domains;
+            let cells: f64 = output.domains.iter().map(|domain| domain.len() as f64).product();
+            if is_only_given && is_whole && argument.sorted && cells > MANY_CELLS {
+                output.layout = argument.layout;
+            }
+        }
     }
 
     /// The function's named results. The checks that must hold follow them.

@@ -1,4 +1,4 @@
-//! The limits of the language, as docs/language.md states them.
+//! The limits of the language, as docs/limits.md states them.
 
 /// Bytes of program text.
 pub const TEXT: usize = 256 << 20;

@@ -134,6 +134,9 @@ impl Arguments {
             };
             self.wanted.push((name, wanted));
         }
+        if self.inputs.list_sparse_arrays {
+            bound.give_back_tuples();
+        }
         Ok(())
     }
 

@@ -27,7 +27,8 @@ pub struct Inputs {
     pub files: Vec<(String, PathBuf)>,
     /// For inputs by name, what their files may leave in doubt.
     pub hints: Vec<(String, Hint)>,
-    /// Whether a text program may take a nearly empty array as tuples. Its signature then depends on the cells.
+    /// Whether a text program may take a nearly empty array as tuples, and give back a vast input as the tuples that
+    /// it came as. Its signature then depends on the data.
     pub list_sparse_arrays: bool,
     /// The most bytes that an input may take in memory. By default, what is free.
     pub memory_limit: Option<u64>,

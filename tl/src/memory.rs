@@ -11,7 +11,7 @@ use tl_dialect::{Element, Op, Place, Scalar, Signature, TensorType};
 use crate::error::located;
 use crate::{Error, Result, ports};
 
-/// A step that is this many times the largest named tensor takes the blame. Unpacking one is 32 times.
+/// A step that is this many times the largest named tensor takes the blame, if that one fits. Unpacking one is 32 times.
 const DWARFS: f64 = 64.0;
 
 /// The most bytes that some work may take.
@@ -58,7 +58,8 @@ impl Budget {
         }
         let mut message = self.shortfall(bytes);
         let named = largest.map_or(0.0, |tensor| stored_bytes(&tensor.ty));
-        if let Some((ty, place)) = largest_step(module).filter(|(ty, _)| stored_bytes(ty) > DWARFS * named) {
+        let is_to_blame = |(ty, _): &(TensorType, _)| named <= self.bytes as f64 && stored_bytes(ty) > DWARFS * named;
+        if let Some((ty, place)) = largest_step(module).filter(is_to_blame) {
             message +=
                 &format!("; a step here takes {} cells, and `tl explain` shows the plan", ty.shape.iter().join(" x "));
             return Err(Error::TooLarge(located(place.as_ref(), &message)));

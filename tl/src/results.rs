@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tl_dialect::{Element, TensorType};
+use tl_frontend::Layout;
 use tl_frontend::souffle::Directives;
 
 use crate::data::npy;
 use crate::data::souffle::Sinks;
-use crate::data::table::{self, Audience, Legend};
+use crate::data::table::{Audience, Cells, Legend, Table};
 use crate::error::{FileContext, printable};
 use crate::progress::Metered;
 use crate::staged::{Staged, folder_of};
@@ -77,27 +78,24 @@ impl Results {
         &self.legends
     }
 
-    /// Each result with its array, and with the coordinates of its cells if those are listed.
-    fn paired<'a>(&'a self, arrays: &'a [HostArray]) -> impl Iterator<Item = Paired<'a>> {
-        let mut arrays = arrays.iter();
-        self.legends.iter().map_while(move |legend| {
-            let coordinates = if legend.is_listed { arrays.next() } else { None };
-            Some(Paired { legend, coordinates, array: arrays.next()? })
-        })
+    fn tables<'a>(&'a self, arrays: &'a [HostArray]) -> Vec<Table<'a>> {
+        Table::all(&self.legends, arrays)
     }
 
     /// Prints each result as a line `# NAME` and its rows. For a terminal, control characters are escaped.
     pub fn print(&self, arrays: &[HostArray], for_terminal: bool, out: &mut impl Write) -> Result<()> {
         let audience = Audience::new(for_terminal);
-        let print = |(at, result @ Paired { legend, array, .. }): (usize, Paired)| {
-            writeln!(out, "{}# {}", if at == 0 { "" } else { "\n" }, printable(&legend.name))?;
-            if *array.ty() == TensorType::scalar(Element::Bool) {
-                return writeln!(out, "{}", array.count(legend.absent) == 1);
+        let print = |(at, table): (usize, Table)| {
+            writeln!(out, "{}# {}", if at == 0 { "" } else { "\n" }, printable(&table.legend.name))?;
+            match table.cells {
+                Cells::All(array) if *array.ty() == TensorType::scalar(Element::Bool) => {
+                    writeln!(out, "{}", table.count() == 1)
+                }
+                _ => table.write(audience, out),
             }
-            result.write(audience, out)
         };
-        let is_table = |&(place, _): &(usize, Paired)| self.sinks.as_ref().is_none_or(|sinks| sinks.has_file(place));
-        let tables = self.paired(arrays).enumerate().filter(is_table).map(|(_, table)| table);
+        let is_shown = |&(place, _): &(usize, Table)| self.sinks.as_ref().is_none_or(|sinks| sinks.has_file(place));
+        let tables = self.tables(arrays).into_iter().enumerate().filter(is_shown).map(|(_, table)| table);
         tables.enumerate().try_for_each(print).map_err(Error::Print)?;
         self.print_unsaved(arrays, for_terminal, out)
     }
@@ -105,18 +103,14 @@ impl Results {
     /// Prints what [`save`](Self::save) leaves out: the sizes and relations that a Souffle program prints.
     #[doc(hidden)]
     pub fn print_unsaved(&self, arrays: &[HostArray], for_terminal: bool, out: &mut impl Write) -> Result<()> {
-        let print = |sinks: &Sinks| sinks.print(&self.legends, arrays, Audience::new(for_terminal), out);
+        let print = |sinks: &Sinks| sinks.print(&self.tables(arrays), Audience::new(for_terminal), out);
         self.sinks.iter().try_for_each(print).map_err(Error::Print)
     }
 
     /// Prints `NAME<TAB>rows` for each result.
     pub fn print_counts(&self, arrays: &[HostArray], out: &mut impl Write) -> Result<()> {
-        let print = |Paired { legend, coordinates, array }| {
-            let rows =
-                coordinates.map_or_else(|| array.count(legend.absent), |own| table::listed_rows(legend, own).count());
-            writeln!(out, "{}\t{rows}", printable(&legend.name))
-        };
-        self.paired(arrays).try_for_each(print).map_err(Error::Print)
+        let print = |table: Table| writeln!(out, "{}\t{}", printable(&table.legend.name), table.count());
+        self.tables(arrays).into_iter().try_for_each(print).map_err(Error::Print)
     }
 
     /// Refuses a file that is an input of the program, or that the same command would next read as one.
@@ -144,8 +138,14 @@ impl Results {
         };
         if let Some(sinks) = &self.sinks {
             let refusal = "a Souffle program writes text, as its '.output' says, and no .npy files";
+            // A link within the folder may lead out of it.
+            let inside = entry(&folder.join("_")).with_file_name("");
+            let confine = |path: PathBuf| match entry(&path).starts_with(&inside) {
+                true => admit(path),
+                false => Err(Error::in_file(&path, format!("a link leads this file out of {}", folder.display()))),
+            };
             return if format == Format::Tsv {
-                sinks.files(folder).map(admit).collect()
+                sinks.files(folder).map(confine).collect()
             } else {
                 Err(Error::Mismatch(refusal.into()))
             };
@@ -153,11 +153,11 @@ impl Results {
         if let Some(name) = self.legends.iter().map(|legend| &legend.name).duplicates().next() {
             return Err(Error::Mismatch(format!("two results are named '{name}', and would share a file")));
         }
-        let file = |Legend { name, domains, labels, is_listed, .. }: &Legend| {
+        let file = |Legend { name, domains, labels, layout, .. }: &Legend| {
             if name.is_empty() || name.contains(['/', '\0']) {
                 return Err(Error::Mismatch(format!("the name of the result '{name}' cannot be that of a file")));
             }
-            if format == Format::Npy && *is_listed {
+            if format == Format::Npy && *layout != Layout::Array {
                 let message =
                     format!("'{name}' has a row for each fact, which a .npy file cannot hold; use `--format tsv`");
                 return Err(Error::Mismatch(message));
@@ -178,14 +178,14 @@ impl Results {
         let files = self.files(folder, format)?;
         std::fs::create_dir_all(folder).in_file(folder)?;
         if let Some(sinks) = &self.sinks {
-            return Staged::publish_all(sinks.stage(&self.legends, arrays, folder, &self.progress)?);
+            return Staged::publish_all(sinks.stage(&self.tables(arrays), folder, &self.progress)?);
         }
-        let staged = files.iter().zip(self.paired(arrays)).map(|(file, result @ Paired { legend, array, .. })| {
+        let staged = files.iter().zip(self.tables(arrays)).map(|(file, table)| {
             Staged::write(file, |out| {
-                let mut out = BufWriter::with_capacity(1 << 18, Metered::new(out, &self.progress, &legend.name));
-                match format {
-                    Format::Tsv => result.write(Audience::Program, &mut out)?,
-                    Format::Npy => npy::write(array, &mut out)?,
+                let mut out = BufWriter::with_capacity(1 << 18, Metered::new(out, &self.progress, &table.legend.name));
+                match (format, table.cells) {
+                    (Format::Npy, Cells::All(array)) => npy::write(array, &mut out)?,
+                    _ => table.write(Audience::Program, &mut out)?,
                 }
                 out.flush()
             })
@@ -202,22 +202,6 @@ impl Results {
             return std::fs::write(path, contents).in_file(path);
         }
         Staged::write(path, |out| out.write_all(contents))?.publish()
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Paired<'a> {
-    legend: &'a Legend,
-    coordinates: Option<&'a HostArray>,
-    array: &'a HostArray,
-}
-
-impl Paired<'_> {
-    fn write(self, audience: Audience, out: &mut impl Write) -> std::io::Result<()> {
-        match self.coordinates {
-            Some(coordinates) => table::write_listed(self.legend, [coordinates, self.array], audience, out),
-            None => table::write(self.legend, self.array, audience, out),
-        }
     }
 }
 

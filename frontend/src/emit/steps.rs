@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use melior::{Context, ir::Location};
-use tl_dialect::{Algebra, Builder, Function, Op, Stopping, TensorType, Value};
+use tl_dialect::{Algebra, Builder, Function, Op, Stopping, TensorType, TuplesOp, Value};
 
 use super::{Emitter, algebra, checks::Check, given::parameters, location, random::Noise, term::Mode};
 use crate::{
-    Bound, Layout,
+    Bound, Layout, Output,
     model::{Goal, Kind, TensorId},
     schedule::{Recursion, Step},
     syntax::Reducer,
@@ -39,7 +39,12 @@ pub fn fill<'c>(main: Function<'c>, bound: &Bound, context: &'c Context) {
         progress.with_gradients(builder)
     } else {
         progress.follow(builder, |_| true);
-        model.goals.iter().map(|goal| (goal.name.clone(), progress.result(builder, goal))).collect_vec()
+        let result = |(goal, output): (&Goal, &Output)| {
+            let list = progress.given[goal.tensor.0].and_then(TuplesOp::defining);
+            let list = list.filter(|_| output.layout != Layout::Array);
+            (goal.name.clone(), list.map_or_else(|| progress.result(builder, goal), |list| list.coordinates()))
+        };
+        model.goals.iter().zip(bound.results()).map(result).collect_vec()
     };
     main.finish(&names, &results, &progress.checks);
 }

@@ -34,17 +34,17 @@ pub struct Match<'a, 'c> {
 }
 
 impl<'c> Contraction<'c> {
-    /// The best plan that matches two lists, if it takes less time.
-    pub(super) fn match_within(&self, time: f64) -> Option<Match<'_, 'c>> {
+    /// The best plan that matches two lists, if it beats another.
+    pub(super) fn match_beating(&self, rival: &Plan) -> Option<Match<'_, 'c>> {
         let (algebra, count) = (self.op.multiplication(), self.operands.len());
         let has_masks = algebra == Algebra::Boolean || self.op.result().element() != Element::Bool;
         let applies = algebra.is_semiring() && has_masks && count <= MAX_EXACT_OPERANDS;
         let lists = (0..count).filter(|&number| applies && self.rows[number].is_some_and(|rows| rows > 0));
-        let matches = lists.permutations(2).filter_map(|lists| self.matching([lists[0], lists[1]], time));
+        let matches = lists.permutations(2).filter_map(|lists| self.matching([lists[0], lists[1]], rival));
         matches.min_by(|some, other| some.time.total_cmp(&other.time))
     }
 
-    fn matching(&self, lists: [usize; 2], to_beat: f64) -> Option<Match<'_, 'c>> {
+    fn matching(&self, lists: [usize; 2], rival: &Plan) -> Option<Match<'_, 'c>> {
         let [left, right] = lists.map(|list| &self.operands[list].indices);
         let (left_rows, right_rows) = (self.rows[lists[0]]?, self.rows[lists[1]]?);
         let key = *among(right, left).first().filter(|_| !without(right, left).is_empty())?;
@@ -56,8 +56,10 @@ impl<'c> Contraction<'c> {
         let result = self.op.result_indices();
         let keeps_rows = result.len() > 1 && result.iter().sorted().eq(left.iter().sorted());
         let kept = if keeps_rows { vec![self.row()] } else { result };
-        let would_be_packed = kept.len() > 1 && self.op.result().element() == Element::Bool;
-        if finding >= to_beat || would_be_packed {
+        // The sum of a match is not packed, which a relation pays for in time and memory.
+        let unpacking =
+            if kept.len() > 1 && self.op.result().element() == Element::Bool { WORD_BITS } else { 1 } as f64;
+        if finding >= rival.time || unpacking > 1.0 && unpacking * self.op.result().ty().cells() as f64 > rival.peak {
             return None;
         }
         let sizes = indices_of(&self.operands).into_iter().map(|index| (index, self.size_of(index)));
@@ -70,8 +72,8 @@ impl<'c> Contraction<'c> {
             self.prices,
         );
         let plan = search.streaming(0).best();
-        let time = finding + plan.time;
-        (time < to_beat).then_some(Match { whole: self, lists, key, pairs, kept, plan, time })
+        let time = finding + unpacking * plan.time;
+        (time < rival.time).then_some(Match { whole: self, lists, key, pairs, kept, plan, time })
     }
 
     fn tuples(&self, list: usize) -> TuplesOp<'c> {

@@ -95,7 +95,7 @@ fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings, may
     };
 
     let whole = Contraction { op, operands: operands.clone(), rows, prices };
-    if let Some(best) = may_match.then(|| whole.match_within(plan.time)).flatten() {
+    if let Some(best) = may_match.then(|| whole.match_beating(&plan)).flatten() {
         best.explain(settings);
         return Some(as_result(best.emit(builder)));
     }

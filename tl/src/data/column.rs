@@ -36,13 +36,21 @@ impl Column {
         self.entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     pub fn has_names(&self) -> bool {
         self.values().any(|value| matches!(value, Value::Name(_)))
     }
 
+    pub fn starts_below(&self, line: u64) -> bool {
+        self.entries.iter().all(|entry| entry.line > Some(line))
+    }
+
     /// Whether it has values, and all are integers.
     pub fn is_integers(&self) -> bool {
-        !self.entries.is_empty() && !self.has_names()
+        !self.is_empty() && !self.has_names()
     }
 
     /// The first name that may be meant as an integer, and its line: any name if they are the fewer, else

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use num_complex::Complex64;
 use tl_frontend::Value;
 
 use super::Note;
@@ -47,35 +48,51 @@ pub(super) enum Verdict {
     Header,
 }
 
-/// Judges a first row by the columns of all the other rows.
+/// Judges a first row by the columns of all the other rows. A row with a number is at worst a likely fact.
 pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
-    let row = values(first);
-    let recurs = |value: &Value| columns.iter().any(|column| column.values().contains(value));
-    if columns.is_empty() || has_number(first) || row.iter().any(recurs) {
+    if columns.is_empty() {
         return Verdict::Fact;
     }
-    let has_value = row.len() > columns.len();
-    if has_value || columns.iter().any(|column| column.is_integers()) {
-        return Verdict::Header;
+    let row = values(first);
+    let (keys, value) = row.split_at(columns.len());
+    let spells_number = |value: &Value| is_number(value.to_string().as_bytes());
+    if keys.iter().all(spells_number) {
+        let is_among_numbers = columns.iter().all(|column| column.is_empty() || column.values().any(spells_number));
+        return if is_among_numbers { Verdict::Fact } else { Verdict::LikelyFact };
     }
-    let is_title = |value: &Value| {
-        value
-            .to_string()
-            .to_lowercase()
-            .split(|letter: char| !letter.is_alphabetic())
-            .any(|word| TITLES.contains(&word))
-    };
+    let recurring = keys.iter().filter(|key| columns.iter().any(|column| column.values().contains(key))).count();
+    let titles = keys.iter().filter(|key| is_title(key)).count();
     // Names such as `node1` and `user_7` fill whole columns.
-    let titles_abound = || columns.iter().flat_map(|column| column.values()).any(is_title);
-    if row.iter().any(is_title) && !titles_abound() { Verdict::LikelyHeader } else { Verdict::LikelyFact }
+    let titles = if titles > 0 && columns.iter().any(|column| is_mostly_titles(column)) { 0 } else { titles };
+    let has_only_names = !has_number(first);
+    match recurring {
+        0 if has_only_names && (!value.is_empty() || columns.iter().any(|it| it.is_integers())) => Verdict::Header,
+        0 if has_only_names && titles > 0 => Verdict::LikelyHeader,
+        0 => Verdict::LikelyFact,
+        _ if has_only_names && !value.is_empty() => Verdict::LikelyHeader,
+        _ if recurring == keys.len() || titles == 0 => Verdict::Fact,
+        _ if has_only_names && titles == keys.len() => Verdict::LikelyHeader,
+        _ => Verdict::LikelyFact,
+    }
+}
+
+fn is_title(value: &Value) -> bool {
+    value.to_string().to_lowercase().split(|letter: char| !letter.is_alphabetic()).any(|word| TITLES.contains(&word))
+}
+
+fn is_mostly_titles(column: &Column) -> bool {
+    2 * column.values().filter(|value| is_title(value)).count() > column.values().count()
 }
 
 pub(super) fn has_number(row: &Row) -> bool {
     row.fields().any(is_number)
 }
 
+/// In any spelling that a value may have.
 pub(super) fn is_number(field: &[u8]) -> bool {
-    str::from_utf8(field).is_ok_and(|text| text.parse::<f64>().is_ok())
+    let text = String::from_utf8_lossy(field).replacen(',', ".", 1);
+    // A lone `i` is a complex number too, but far more often a name.
+    text.parse::<f64>().is_ok() || field.iter().any(u8::is_ascii_digit) && text.parse::<Complex64>().is_ok()
 }
 
 pub(super) fn values(row: &Row) -> Vec<Value> {
@@ -85,6 +102,16 @@ pub(super) fn values(row: &Row) -> Vec<Value> {
 pub(super) fn skipped(path: &Path, row: &Row, name: &str) -> Note {
     let message = format!("`{}` is skipped as a header; {}", values(row).iter().join(", "), advice(name));
     Note::new(path, row.line, message)
+}
+
+pub(super) fn below_comment(path: &Path, row: &Row, name: &str) -> Note {
+    let text = values(row).iter().join(", ");
+    let message = format!("`{text}` is skipped as the header; if a comment above is that, leave out `--header {name}`");
+    Note::new(path, row.line, message)
+}
+
+pub(super) fn repeated(path: &Path, line: u64) -> Note {
+    Note::new(path, line, "the header stands here again, and is skipped again".into())
 }
 
 pub(super) fn title(path: &Path, row: &Row, name: &str, last_line: u64) -> Note {

@@ -33,7 +33,11 @@ impl<'p> Lines<'p> {
         // Souffle reads gzip under any name, and no text starts as gzip does.
         let compressed = super::extension(path).1 || file.fill_buf().in_file(path)?.starts_with(GZIP_MAGIC);
         let bytes: Box<dyn Read> = if compressed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        Ok(Self::of(path, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
+        Ok(Self::decoding(path, bytes))
+    }
+
+    pub fn decoding(path: &'p Path, bytes: impl Read + 'static) -> Self {
+        Self::of(path, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
     }
 
     pub fn of(path: &'p Path, text: impl Read + 'static) -> Self {

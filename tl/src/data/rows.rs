@@ -102,8 +102,10 @@ impl<'a> Rows<'a> {
         match line.trim_ascii_start() {
             [] => {}
             [b'#' | b'%', comment @ ..] => {
-                let starts_word = comment.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-                if starts_word && comment.split(|&byte| byte == separator).count() == self.width {
+                let has_word = comment.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+                let pieces = comment.split(|&byte| byte == separator).count();
+                let may_fit = pieces == self.width || pieces > self.width && comment.contains(&b'"');
+                if has_word && may_fit && !comment.starts_with(b" ") {
                     self.row_like_comment.get_or_insert(row.line);
                 }
             }

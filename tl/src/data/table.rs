@@ -17,8 +17,7 @@ pub(crate) struct Legend {
     pub absent: Option<Scalar>,
     /// The domain in which the cells are positions, if they are.
     pub labels: Option<Domain>,
-    /// Whether it comes as two arrays: the coordinates of some cells, and their values.
-    pub is_listed: bool,
+    pub layout: Layout,
 }
 
 impl Legend {
@@ -30,7 +29,7 @@ impl Legend {
             domains,
             absent: (ty.element == Element::Bool).then_some(Scalar::Bool(false)),
             labels: None,
-            is_listed: false,
+            layout: Layout::Array,
         }
     }
 }
@@ -47,7 +46,7 @@ impl From<&Output> for Legend {
             domains: output.domains.clone(),
             absent,
             labels: output.labels.clone(),
-            is_listed: output.layout != Layout::Array,
+            layout: output.layout,
         }
     }
 }
@@ -71,13 +70,66 @@ impl Audience {
     }
 }
 
-/// Writes a row for each cell that is not absent, in ascending order.
-pub(crate) fn write(legend: &Legend, array: &HostArray, audience: Audience, out: &mut impl Write) -> io::Result<()> {
-    write_spelled(legend, array, "\t", &|name| audience.spell(name), out)
+/// A result of one run.
+#[derive(Clone, Copy)]
+pub(crate) struct Table<'a> {
+    pub legend: &'a Legend,
+    pub cells: Cells<'a>,
 }
 
-/// The same, with any separator and any spelling of names.
-pub(crate) fn write_spelled(
+#[derive(Clone, Copy)]
+pub(crate) enum Cells<'a> {
+    All(&'a HostArray),
+    Listed { coordinates: &'a HostArray, values: Option<&'a HostArray> },
+}
+
+impl<'a> Table<'a> {
+    /// Deals out the arrays of a run among its results.
+    pub fn all(legends: &'a [Legend], arrays: &'a [HostArray]) -> Vec<Self> {
+        let mut arrays = arrays.iter();
+        let table = |legend: &'a Legend| {
+            let first = arrays.next()?;
+            let cells = match legend.layout {
+                Layout::Array => Cells::All(first),
+                Layout::Tuples { valued, .. } => {
+                    Cells::Listed { coordinates: first, values: valued.then(|| arrays.next()).flatten() }
+                }
+            };
+            Some(Self { legend, cells })
+        };
+        legends.iter().map_while(table).collect()
+    }
+
+    /// The number of rows.
+    pub fn count(self) -> usize {
+        match self.cells {
+            Cells::All(array) => array.count(self.legend.absent),
+            Cells::Listed { coordinates, .. } => listed_rows(self.legend, &coordinates.bytes_if(false)).count(),
+        }
+    }
+
+    /// Writes a row for each cell that is not absent, in ascending order.
+    pub fn write(self, audience: Audience, out: &mut impl Write) -> io::Result<()> {
+        self.write_spelled("\t", &|name| audience.spell(name), out)
+    }
+
+    /// The same, with any separator and any spelling of names.
+    pub fn write_spelled(
+        self,
+        separator: &str,
+        spell: &dyn Fn(String) -> String,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        match self.cells {
+            Cells::All(array) => write_all(self.legend, array, separator, spell, out),
+            Cells::Listed { coordinates, values } => {
+                write_listed(self.legend, coordinates, values, separator, spell, out)
+            }
+        }
+    }
+}
+
+fn write_all(
     legend: &Legend,
     array: &HostArray,
     separator: &str,
@@ -116,40 +168,44 @@ pub(crate) fn write_spelled(
     Ok(())
 }
 
-/// Writes a row for each listed cell, in ascending order. Those of one cell keep their order.
-pub(crate) fn write_listed(
+/// The rows of one cell keep their order.
+fn write_listed(
     legend: &Legend,
-    [coordinates, values]: [&HostArray; 2],
-    audience: Audience,
+    coordinates: &HostArray,
+    values: Option<&HostArray>,
+    separator: &str,
+    spell: &dyn Fn(String) -> String,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, &|name| audience.spell(name))).collect();
-    let (element, values) = (values.ty().element, values.bytes_if(false));
-    let mut rows: Vec<_> = listed_rows(legend, coordinates).collect();
-    rows.sort_unstable();
-    for (place, row) in rows {
-        for (axis, position) in axes.iter().zip(place) {
+    let axes: Vec<_> = legend.domains.iter().map(|domain| Labels::new(domain, spell)).collect();
+    let coordinates = coordinates.bytes_if(false);
+    let values = values.map(|values| (values.ty().element, values.bytes_if(false)));
+    let mut rows: Vec<_> = listed_rows(legend, &coordinates).collect();
+    rows.sort_by(|(_, one), (_, other)| positions(one).cmp(positions(other)));
+    for (row, words) in rows {
+        for (column, (axis, position)) in axes.iter().zip(positions(words)).enumerate() {
+            out.write_all(if column == 0 { b"" } else { separator.as_bytes() })?;
             axis.write(position, out)?;
-            out.write_all(b"\t")?;
         }
-        writeln!(
-            out,
-            "{}",
-            Spelled(Scalar::read(element, &values[row * element.bytes()..][..element.bytes()]), element)
-        )?;
+        if let Some((element, bytes)) = &values {
+            let cell = Scalar::read(*element, &bytes[row * element.bytes()..][..element.bytes()]);
+            write!(out, "{}{}", if axes.is_empty() { "" } else { separator }, Spelled(cell, *element))?;
+        }
+        out.write_all(b"\n")?;
     }
     Ok(())
 }
 
-/// The positions in each row that is no padding, with its number.
-pub(crate) fn listed_rows(legend: &Legend, coordinates: &HostArray) -> impl Iterator<Item = (Vec<usize>, usize)> {
-    let (bytes, rank) = (coordinates.bytes_if(false), legend.domains.len());
-    (0..coordinates.ty().shape[0]).filter_map(move |row| {
-        let positions = bytes.as_chunks().0[row * rank..][..rank].iter().map(|&word| u32::from_ne_bytes(word) as usize);
-        let inside =
-            positions.zip(&legend.domains).map(|(position, domain)| (position < domain.len()).then_some(position));
-        Some((inside.collect::<Option<_>>()?, row))
-    })
+/// The number and the coordinates of each row that is no padding.
+fn listed_rows<'a>(legend: &'a Legend, coordinates: &'a [u8]) -> impl Iterator<Item = (usize, &'a [[u8; 4]])> {
+    let (words, rank) = (coordinates.as_chunks().0, legend.domains.len());
+    let rows = if let Layout::Tuples { rows, .. } = legend.layout { rows } else { 0 };
+    let is_inside = |words| positions(words).zip(&legend.domains).all(|(position, domain)| position < domain.len());
+    (0..rows).map(move |row| (row, &words[row * rank..][..rank])).filter(move |&(_, words)| is_inside(words))
+}
+
+fn positions(words: &[[u8; 4]]) -> impl Iterator<Item = usize> {
+    words.iter().map(|&word| u32::from_ne_bytes(word) as usize)
 }
 
 /// The values of an axis as text.

@@ -25,7 +25,8 @@ pub(crate) fn read(path: &Path, schema: Schema, budget: &Budget) -> Result<Tuple
     let mut lines = Lines::open(path)?;
     while lines.number < schema.skipped_lines && lines.advance()? {}
     let (lines, top) = lines.look_ahead()?;
-    if matrix_market::has_banner(top.trim_ascii_start()) {
+    let above_rows = top.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    if above_rows.take_while(|line| matches!(line, [] | [b'#' | b'%', ..])).any(matrix_market::has_banner) {
         return matrix_market::read_lines(lines, schema, budget);
     }
     let Shape { syntax, width: found, .. } = Shape::find(path, &top, schema)?;
@@ -48,13 +49,19 @@ impl Table<'_> {
         // The top rows wait until the others have shown what they are.
         let (mut titles, Some(mut first)) = self.read_top()? else { return self.finish(Vec::new(), None) };
         let mut row = Row::default();
-        let mut second = None;
-        if self.is_header_in_doubt() && !header::has_number(&first) && self.next(&mut row)? {
-            self.check(&row)?;
-            second = Some(row.clone());
-        }
+        let (mut second, mut repeats) = (None, Vec::new());
+        let may_be_header =
+            self.collector.schema.header != Some(false) && !self.is_strict() && !header::has_number(&first);
         while self.next(&mut row)? {
-            self.push(&row)?;
+            if may_be_header && row.fields().eq(first.fields()) {
+                // Files that were joined have a header each.
+                repeats.push(row.line);
+            } else if may_be_header && second.is_none() && self.is_header_in_doubt() {
+                self.check(&row)?;
+                second = Some(row.clone());
+            } else {
+                self.push(&row)?;
+            }
         }
         if let Some(second) = second {
             // A title may be as wide as the header below it.
@@ -64,23 +71,35 @@ impl Table<'_> {
                 self.push(&second)?;
             }
         }
-        self.settle_top(titles.first(), &first)
+        self.settle_top(titles.first(), &first, &repeats)
     }
 
-    /// Skips or takes the first row, and accounts for the title above it.
-    fn settle_top(mut self, title: Option<&Row>, first: &Row) -> Result<Tuples> {
-        let Collector { path, schema: Schema { name, header, .. }, .. } = self.collector;
+    /// Skips or takes the first row and its repeats on some lines, and accounts for the title above it.
+    fn settle_top(mut self, title: Option<&Row>, first: &Row, repeats: &[u64]) -> Result<Tuples> {
+        let Collector { path, schema: Schema { name, header, skipped_lines, .. }, .. } = self.collector;
         let (verdict, is_in_doubt) = (self.judge(first), self.is_header_in_doubt());
         let (mut notes, mut doubted) = (Vec::new(), None);
-        match (header, verdict) {
-            (Some(true), _) => {}
-            (Some(false), _) | (None, Verdict::Fact) => self.push(first)?,
-            (None, Verdict::Header) if is_in_doubt => notes.push(header::skipped(path, first, name)),
+        let is_fact = match (header, verdict) {
+            (Some(true), Verdict::Fact) if title.is_none() && first.line > skipped_lines + 1 => {
+                notes.push(header::below_comment(path, first, name));
+                false
+            }
+            (Some(is_header), _) => !is_header,
+            (None, Verdict::Fact) => true,
+            (None, Verdict::Header) if is_in_doubt => {
+                notes.push(header::skipped(path, first, name));
+                false
+            }
             (None, Verdict::LikelyHeader) if is_in_doubt => return Err(header::ambiguous(path, first, name)),
             (None, _) => {
-                self.push(first)?;
                 doubted = Some((first.line, header::values(first)));
+                true
             }
+        };
+        if is_fact {
+            (0..=repeats.len()).try_for_each(|_| self.push(first))?;
+        } else {
+            notes.extend(repeats.first().map(|&line| header::repeated(path, line)));
         }
         if let Some(title) = title {
             // Otherwise it may as well be a fact that lacks a field, or itself the header that the user means.
@@ -119,7 +138,11 @@ impl Table<'_> {
         let tuples = self.collector.finish();
         if let Some(line) = self.rows.row_like_comment.filter(|_| tuples.columns.first().is_some_and(Column::has_names))
         {
-            let message = "this may be a comment or a row; put a space after the mark, or quote the first name";
+            let mut message: String =
+                "this may be a comment or a row; put a space after the mark, or quote the first name".into();
+            if tuples.columns[0].starts_below(line) {
+                message += &*format!("; `--skip-lines {}={line}` passes over it", schema.name);
+            }
             return Err(Error::at_line(path, line, message));
         }
         let untyped = tuples.columns.iter().enumerate().filter(|&(at, _)| schema.kind(at) == ColumnKind::Any);
@@ -226,6 +249,9 @@ impl Table<'_> {
             Some(end) => format!("; if it is a title, `--skip-lines {name}={end}` passes over it"),
             None if found > self.width && self.width > 0 && self.collector.is_empty() => {
                 format!("; to take some of them, name them as in `--columns {name}={}`", (1..=self.width).join(","))
+            }
+            None if found == 1 && self.collector.is_empty() && schema.separator.is_none() => {
+                format!("; `--separator {name}=CHAR` names another separator")
             }
             None => String::new(),
         };

@@ -43,7 +43,7 @@ impl Tuples {
     /// What may not have been read as the user meant, given all the text files of the program.
     pub fn notes(&self, all: &[&Self]) -> Vec<Note> {
         let is_known = |value: &Value| all.iter().any(|other| other.surely_holds(value));
-        let doubted = self.doubted.iter().filter(|(_, row)| !row.iter().any(is_known));
+        let doubted = self.doubted.iter().filter(|(_, row)| !row[..self.columns.len()].iter().all(is_known));
         let doubted = doubted.map(|(line, row)| header::kept(&self.path, *line, row, &self.name));
         self.notes.iter().cloned().chain(doubted).collect()
     }

@@ -44,6 +44,44 @@ fn the_advice_for_a_closure_that_is_too_large_works() {
     assert_eq!(run("--query Path(0,x)?").quiet(), "Path\t3\n");
 }
 
+/// Employees with an id, a name, a department, a salary, a manager and a town. Each tenth manages the next nine.
+fn staff(rows: usize) -> String {
+    (0..rows)
+        .map(|id| format!("{id}\tn{id}\t{}\t{}\t{}\tt{}\n", id % 7, id * 37 % 1009, id / 10 * 10, id % 50))
+        .collect()
+}
+
+const STAFF: &str = ".decl Emp(i: number, n: symbol, d: number, s: number, m: number, t: symbol) .input Emp";
+
+#[test]
+fn an_input_is_a_result_in_the_room_of_its_rows() {
+    let program = format!("{STAFF} .output Emp .printsize Emp");
+    let folder = Folder::new().with("p.dl", program).with("Emp.facts", staff(300).repeat(2));
+    assert_eq!(folder.tl("run p.dl -D out --memory-limit 100MiB").quiet(), "Emp\t300\n");
+    assert_eq!(folder.text("out/Emp.csv"), staff(300));
+
+    let folder = Folder::new().with("p.tl", "@input Edge. Edge(x, y)?").with("Edge.tsv", chain(40_000));
+    assert_eq!(folder.tl("run p.tl -F . --memory-limit 100MiB").quiet(), format!("# Edge\n{}", chain(40_000)));
+}
+
+#[test]
+fn a_wide_table_is_joined_with_itself_row_by_row() {
+    let rule = "Over(a, b) :- Emp(_, a, _, s, m, _), Emp(m, b, _, t, _, _), s > t.";
+    let program = format!("{STAFF} .decl Over(a: symbol, b: symbol) .printsize Over {rule}");
+    let folder = Folder::new().with("p.dl", program).with("Emp.facts", staff(5000));
+    let rows = (0..5000).filter(|id| id * 37 % 1009 > id / 10 * 10 * 37 % 1009).count();
+    assert_eq!(folder.tl("run p.dl --memory-limit 200MiB").quiet(), format!("Over\t{rows}\n"));
+}
+
+#[test]
+fn a_relation_that_cannot_fit_is_named() {
+    let program = format!(
+        "{STAFF} .decl Sel(i: number, n: symbol, s: number) .output Sel Sel(i, n, s) :- Emp(i, n, 3, s, _, _)."
+    );
+    let folder = Folder::new().with("p.dl", program).with("Emp.facts", staff(5000));
+    assert!(folder.tl("run p.dl --memory-limit 100MiB").refused().contains("its largest tensor is 'Sel'"));
+}
+
 #[test]
 fn a_full_device_is_an_error() {
     let folder = Folder::new().with("p.tl", "R(1).");

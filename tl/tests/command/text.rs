@@ -77,6 +77,45 @@ fn a_header_is_never_silently_a_fact() {
 }
 
 #[test]
+fn a_word_that_occurs_again_does_not_hide_a_header() {
+    for rows in ["source,target\nweb,app\napp,target\n", "source,target\na,b\nsource,target\nb,c\n"] {
+        assert!(copy("e.csv", rows, "").refused().contains("may be a header or a fact"), "{rows}");
+    }
+    assert!(copy("e.csv", "a,b,km\nb,c,3\n", "--semiring min-plus").refused().contains("`--header Edge`"));
+    for rows in ["name,type\nage,int\nname,string\n", "0,1\nann,bob\nbob,cy\n", "country,2020\nNO,5\nSE,10\n"] {
+        assert!(copy("e.csv", rows, "").stderr.contains("is read as a fact; `--header Edge`"), "{rows}");
+    }
+    let folder =
+        Folder::new().with("p.tl", "Both(x) <- Has(x, y), Is(x, z).").with("Is.csv", "flu,disease\ncold,disease\n");
+    let ran =
+        folder.with("Has.csv", "disease,symptom\nflu,fever\ncold,cough\n").tl("run p.tl -F . --engine interpreter");
+    assert!(ran.stderr.contains("`disease, symptom` is read as a fact"), "{}", ran.stderr);
+}
+
+#[test]
+fn the_first_row_and_its_repeats_are_all_headers_or_all_facts() {
+    let joined = copy("e.csv", "u,v\n1,2\nu,v\n2,30\n", "--header Edge");
+    assert_eq!(joined.stdout, "# Copy\n1\t2\n2\t30\n");
+    assert_snapshot!(joined.stderr, @"warning: e.csv:3: the header stands here again, and is skipped again");
+    assert_eq!(copy("e.csv", "a,b\nb,c\na,b\n", "--semiring counting").quiet(), "# Copy\na\tb\t2\nb\tc\t1\n");
+}
+
+#[test]
+fn a_fact_is_not_silently_a_header_or_a_comment() {
+    let ran = copy("e.csv", "# src,dst\n1,2\n2,3\n", "--header Edge");
+    assert_snapshot!(ran.stderr, @"warning: e.csv:2: `1, 2` is skipped as the header; if a comment above is that, leave out `--header Edge`");
+    assert_eq!(copy("e.csv", "a;b;0,5\nc;d;1,5\n", "--semiring min-plus --count").stdout, "Copy\t2\n");
+    for row in ["#go,\"x,y\"", "#_x,b", "#,hash", "%,pct"] {
+        assert!(
+            copy("e.csv", format!("a,b\n{row}\nb,a\n"), "").refused().contains("may be a comment or a row"),
+            "{row}"
+        );
+    }
+    assert!(copy("e.csv", "#src,dst\na,b\nb,a\n", "").refused().contains("`--skip-lines Edge=1`"));
+    assert!(copy("e.csv", "1|2\n", "").refused().contains("`--separator Edge=CHAR`"));
+}
+
+#[test]
 fn a_title_is_skipped_where_it_cannot_be_a_fact() {
     let titles = ["Exported on Monday, 3 May 2021\n\n", "Roads\t\t\nof Norway\n", "Roads\tof Norway\nfrom\tto\n"];
     for title in titles {

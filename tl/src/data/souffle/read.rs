@@ -52,7 +52,7 @@ impl<'d> Sources<'d> {
             let lines = match file {
                 Some(file) if file.symlink_metadata().is_err() => return Err(missing(schema.name, file)),
                 Some(file) => Lines::open(file)?,
-                None => Lines::of(Path::new(STANDARD_INPUT), io::stdin()),
+                None => Lines::decoding(Path::new(STANDARD_INPUT), io::stdin()),
             };
             collector.path = lines.path;
             notes.extend(collect(Fields::new(lines, transfer), transfer, &mut collector)?);
