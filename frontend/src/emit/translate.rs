@@ -1,7 +1,7 @@
 //! Translates between the domain of a column and that of its variable, where a declared relation has narrowed one.
 
-use itertools::Itertools;
-use tl_dialect::{Algebra, Element, Indexed, Literal, TensorType, TuplesOp, Value};
+use itertools::{Itertools, chain};
+use tl_dialect::{self as dialect, Algebra, Element, Indexed, Literal, TensorType, TuplesOp, Value};
 
 use super::Emitter;
 use crate::{
@@ -22,6 +22,9 @@ impl<'c> Emitter<'_, 'c> {
 
     /// The facts of a relation over other domains, without those that have a value outside them.
     pub fn translate(self, mut relation: Value<'c>, from: &[Domain], to: &[Domain]) -> Value<'c> {
+        if let Some(list) = TuplesOp::defining(relation).filter(|_| from != to) {
+            return self.renumber(list, from, to);
+        }
         for (axis, (from, to)) in from.iter().zip(to).enumerate().filter(|(_, (from, to))| from != to) {
             let (facts, new) = (self.numbered(relation), "to");
             let mut kept = facts.indices.clone();
@@ -31,6 +34,27 @@ impl<'c> Emitter<'_, 'c> {
             relation = self.builder.project(Algebra::Boolean, &joined, &kept);
         }
         relation
+    }
+
+    /// A list stays a list, so that its joins still cost what its rows do.
+    fn renumber(self, list: TuplesOp<'c>, from: &[Domain], to: &[Domain]) -> Value<'c> {
+        let (builder, shape) = (self.builder, [list.coordinates().shape()[0], 1]);
+        let column = |(axis, (from, to)): (usize, (&Domain, &Domain))| {
+            let subscripts = vec![dialect::Subscript::Variable(0), dialect::Subscript::Constant(axis as i64)];
+            let old = builder.read(Algebra::Real, list.coordinates(), subscripts, &shape);
+            if from == to {
+                return old;
+            }
+            // A gather clamps, so an entry at each end keeps a row that is out of range out of it.
+            let new = from.values().map(|value| to.position(&value).map_or(-1, |position| position as i64));
+            let table = Literal::new(TensorType::new([from.len() + 2, 1], Element::I32), chain!([-1], new, [-1]));
+            self.rows_at(builder.constant(table), builder.add(Algebra::Real, old, self.like(old, 1)))
+        };
+        let columns = from.iter().zip(to).enumerate().map(column).collect_vec();
+        let keeps_all = |(from, to): (&Domain, &Domain)| from.values().all(|value| to.position(&value).is_some());
+        let sorted = list.sorted() && from.iter().zip(to).all(keeps_all);
+        let ty = TensorType::new(to.iter().map(Domain::len).collect_vec(), Element::Bool);
+        TuplesOp::create(builder, Algebra::Boolean, builder.concat(&columns, 1), list.values(), sorted, &ty).result()
     }
 
     /// The pairs of positions at which two domains have the same value.

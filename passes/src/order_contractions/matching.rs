@@ -57,9 +57,10 @@ impl<'c> Contraction<'c> {
         let keeps_rows = result.len() > 1 && result.iter().sorted().eq(left.iter().sorted());
         let kept = if keeps_rows { vec![self.row()] } else { result };
         // The sum of a match is not packed, which a relation pays for in time and memory.
-        let unpacking =
-            if kept.len() > 1 && self.op.result().element() == Element::Bool { WORD_BITS } else { 1 } as f64;
-        if finding >= rival.time || unpacking > 1.0 && unpacking * self.op.result().ty().cells() as f64 > rival.peak {
+        let would_be_packed = kept.len() > 1 && self.op.result().element() == Element::Bool;
+        let (bits, cells) =
+            (if would_be_packed { WORD_BITS as f64 } else { 0.0 }, self.op.result().ty().cells() as f64);
+        if finding >= rival.time || bits * cells > rival.peak {
             return None;
         }
         let sizes = indices_of(&self.operands).into_iter().map(|index| (index, self.size_of(index)));
@@ -72,7 +73,7 @@ impl<'c> Contraction<'c> {
             self.prices,
         );
         let plan = search.streaming(0).best();
-        let time = finding + unpacking * plan.time;
+        let time = finding + plan.time + self.prices.stream(bits * (plan.work + cells));
         (time < rival.time).then_some(Match { whole: self, lists, key, pairs, kept, plan, time })
     }
 
