@@ -68,6 +68,7 @@ pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
     match recurring {
         0 if has_only_names && (!value.is_empty() || columns.iter().any(|it| it.is_integers())) => Verdict::Header,
         0 if has_only_names && titles > 0 => Verdict::LikelyHeader,
+        0 if titles == 0 && value.iter().any(|it| spells_number(it) && !is_year(it)) => Verdict::Fact,
         0 => Verdict::LikelyFact,
         _ if has_only_names && !value.is_empty() => Verdict::LikelyHeader,
         _ if recurring == keys.len() || titles == 0 => Verdict::Fact,
@@ -78,6 +79,11 @@ pub(super) fn judge(first: &Row, columns: &[&Column]) -> Verdict {
 
 fn is_title(value: &Value) -> bool {
     value.to_string().to_lowercase().split(|letter: char| !letter.is_alphabetic()).any(|word| TITLES.contains(&word))
+}
+
+/// The only number that is apt to head a column of values.
+fn is_year(value: &Value) -> bool {
+    matches!(value, Value::Number(1800..2200))
 }
 
 fn is_mostly_titles(column: &Column) -> bool {

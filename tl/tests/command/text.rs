@@ -85,6 +85,8 @@ fn a_word_that_occurs_again_does_not_hide_a_header() {
     for rows in ["name,type\nage,int\nname,string\n", "0,1\nann,bob\nbob,cy\n", "country,2020\nNO,5\nSE,10\n"] {
         assert!(copy("e.csv", rows, "").stderr.contains("is read as a fact; `--header Edge`"), "{rows}");
     }
+    assert!(copy("e.csv", "a,b,2020\nc,d,5\n", "--semiring counting").stderr.contains("is read as a fact"));
+    copy("e.csv", "a,b,20\nc,d,5\n", "--semiring counting").quiet();
     let folder =
         Folder::new().with("p.tl", "Both(x) <- Has(x, y), Is(x, z).").with("Is.csv", "flu,disease\ncold,disease\n");
     let ran =
