@@ -56,6 +56,9 @@ def arguments_for(case: str, folder: Path) -> list[str | Path]:
         arrays = {"edges": edges, "features": np.eye(4, dtype=np.float32), "labels": np.arange(4)}
         for name, array in (arrays | dict.fromkeys(["train", "val", "test"], some)).items():
             np.save(folder / name, array)
+    if program.endswith("equilibrium.tl"):
+        for name, array in {"W": np.eye(3) / 2, "X": some}.items():
+            np.save(folder / name, array.astype(np.float32))
     return [ROOT / program, *flags, "-F", folder]
 
 

@@ -60,7 +60,7 @@ fn an_input_is_a_result_in_the_room_of_its_rows() {
     assert_eq!(folder.tl("run p.dl -D out --memory-limit 100MiB").quiet(), "Emp\t300\n");
     assert_eq!(folder.text("out/Emp.csv"), staff(300));
 
-    let folder = Folder::new().with("p.tl", "@input Edge. Edge(x, y)?").with("Edge.tsv", chain(40_000));
+    let folder = Folder::new().with("p.tl", "Loop(x) <- Edge(x, x). Edge(x, y)?").with("Edge.tsv", chain(40_000));
     assert_eq!(folder.tl("run p.tl -F . --memory-limit 100MiB").quiet(), format!("# Edge\n{}", chain(40_000)));
 }
 

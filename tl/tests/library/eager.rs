@@ -102,7 +102,7 @@ fn the_options_of_a_program_leave_einsum_and_the_helpers_alone() {
     let least = eager.einsum_in(Semiring::MinPlus, "ij,jk->ik", &[&m, &m]).unwrap();
     assert_eq!(least.to_ndarray().ok(), Some(array![[2.0, 3.0], [4.0, 5.0]]));
     assert_eq!(tl::helpers::Embedding::random(&eager, 2, 3, 1).unwrap().vectors().dim(), (2, 3));
-    let greatest = eager.with("M", &m).run("P(i, k) <- M(i, j), M(j, k).").unwrap();
+    let greatest = eager.with("M", &m).run("P(i, k) <- M(i, j), M(j, k). V[n] = 1. P? V?").unwrap();
     assert_eq!(greatest.array("P").ok(), Some(array![[5.0, 6.0], [7.0, 8.0]]));
 }
 
