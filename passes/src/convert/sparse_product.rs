@@ -5,7 +5,7 @@ use tl_dialect::*;
 use super::Lowering;
 use super::hoisting::ahead_of;
 use crate::Target;
-use crate::hlo::Hlo;
+use crate::hlo::{DotAxes, Hlo};
 use crate::kernels::Ring;
 use crate::kernels::pull::{self, Groups};
 
@@ -70,11 +70,11 @@ impl<'c> Lowering<'c> {
             .borrow_mut()
             .entry((targets, count, ahead.0.block()))
             .or_insert_with(|| Groups::new(ahead, ahead.squeeze(targets, 1), count, scatter.sorted()));
-        let source_column = groups.column(ahead, ahead.squeeze(sources, 1), ahead.index(0));
+        let source_column = groups.column(ahead, ahead.squeeze(sources, 1), None);
         let is_mask = weights.element() != ring.element;
         let ahead = early(&[sources, targets, weights]);
-        let weight_column =
-            groups.column(ahead, weights, if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) });
+        let absent = if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) };
+        let weight_column = groups.column(ahead, weights, Some(absent));
 
         let add_up = |hlo, product: Ring<'c>| {
             groups.add_up(hlo, ring, &[source_column, weight_column], |hlo, slot| {
@@ -86,7 +86,7 @@ impl<'c> Lowering<'c> {
         // The zero of an empty slot may meet an infinity, but testing each factor doubles the time.
         let sums =
             if !is_mask && matches!(ring.algebra, Algebra::Real | Algebra::Counting) && !ring.element.is_integer() {
-                let is_finite = hlo.and(ahead.all(ahead.is_finite(weights)), hlo.all(hlo.is_finite(rows)));
+                let is_finite = hlo.and(ahead.all(ahead.is_finite(weights)), has_finite_sums(hlo, rows));
                 let [quick, exact] = [Algebra::Real, Algebra::Counting].map(|algebra| Ring::of(algebra, rows));
                 hlo.branch(is_finite, &scatter.result().ty(), |hlo| add_up(hlo, quick), |hlo| add_up(hlo, exact))
             } else {
@@ -94,4 +94,11 @@ impl<'c> Lowering<'c> {
             };
         self.set(scatter.result(), form, sums);
     }
+}
+
+/// False if a cell is not finite. A product with ones finds that sooner than a test of each cell does.
+fn has_finite_sums<'c>(hlo: Hlo<'c>, rows: Value<'c>) -> Value<'c> {
+    let last = rows.ty().rank() - 1;
+    let ones = hlo.splat(&TensorType::new([rows.shape()[last]], rows.element()), 1);
+    hlo.all(hlo.is_finite(hlo.dot(rows, ones, &DotAxes { batch: [vec![], vec![]], summed: [vec![last], vec![0]] })))
 }

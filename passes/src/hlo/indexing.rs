@@ -68,6 +68,17 @@ impl<'c> Hlo<'c> {
         self.reshape(rows, &[&positions.shape(), &input.shape()[1..]].concat())
     }
 
+    /// For each of some starts, the `length` cells of a vector from there on. A start is clamped so that they fit.
+    pub fn spans(self, input: Value<'c>, starts: Value<'c>, length: usize) -> Value<'c> {
+        let count = starts.ty().cells();
+        let (starts, ty) = (self.reshape(starts, &[count, 1]), TensorType::new([count, length], input.element()));
+        let lists = [("offset_dims", &[1][..]), ("start_index_map", &[0])];
+        self.op_with("gather", &[input, starts], &ty, |op| {
+            op.with("dimension_numbers", &axis_lists("gather", &lists, Some("index_vector_dim = 1".into())))
+                .with("slice_sizes", &array(&[length]))
+        })
+    }
+
     /// Combines each row into the part of `target` whose first axes, at least one, are at its
     /// coordinates. A row outside the target is dropped.
     pub fn scatter(

@@ -27,8 +27,8 @@ pub fn pays(edges: usize, targets: usize) -> bool {
 #[derive(Clone, Copy)]
 pub struct Groups<'c> {
     size: usize,
-    /// The edges' numbers in the order of their targets, unless that is promised to be their order.
-    order: Option<Value<'c>>,
+    /// Whether the edges are out of order, and their numbers in order; none if their order is promised.
+    order: Option<[Value<'c>; 2]>,
     /// Where the first group of each target starts, and where the target's edges end.
     first: [Value<'c>; 2],
     /// The same for the further groups, and the target of each.
@@ -41,10 +41,11 @@ pub struct Groups<'c> {
 /// A value of each edge.
 #[derive(Clone, Copy)]
 pub struct Column<'c> {
+    /// In the order of the targets, and padded so that a group may start at the end.
     values: Value<'c>,
-    /// The scalar for an empty slot.
-    filler: Value<'c>,
-    /// The values by `[slot, target]` of the first groups. A table of the others would be sized for the worst case.
+    /// The scalar for an empty slot. Without one it has a later edge's value, whose row is then soon needed anyway.
+    filler: Option<Value<'c>>,
+    /// The values by `[target, slot]` of the first groups. A table of the others would be sized for the worst case.
     first: Value<'c>,
 }
 
@@ -54,7 +55,8 @@ impl<'c> Groups<'c> {
         let edges = targets.shape()[0];
         let size = (edges * 3).div_ceil(count * 2).clamp(2, MAX_GROUP);
         let targets = keys::at_most(hlo, targets, count);
-        let sorted = (!is_sorted).then(|| keys::sort_if(hlo, hlo.not(keys::are_ascending(hlo, targets)), targets));
+        let is_unsorted = (!is_sorted).then(|| hlo.not(keys::are_ascending(hlo, targets)));
+        let sorted = is_unsorted.map(|is_unsorted| keys::sort_if(hlo, is_unsorted, targets));
         let bounds = keys::starts(hlo, sorted.map_or(targets, |[ascending, _]| ascending), count);
         let (starts, ends) = (hlo.slice(bounds, 0, 0..count), hlo.slice(bounds, 0, 1..count + 1));
 
@@ -64,7 +66,7 @@ impl<'c> Groups<'c> {
         let rank = hlo.sub(hlo.iota(&[most], Element::I32, 0), hlo.take(hlo.sub(running, further), owner));
         Self {
             size,
-            order: sorted.map(|[_, order]| order),
+            order: is_unsorted.zip(sorted).map(|(is_unsorted, [_, order])| [is_unsorted, order]),
             first: [starts, ends],
             further: [hlo.add(hlo.take(starts, owner), hlo.mul(hlo.add(rank, 1_i64), size)), hlo.take(ends, owner)],
             targets: owner,
@@ -72,7 +74,15 @@ impl<'c> Groups<'c> {
         }
     }
 
-    pub fn column(self, hlo: Hlo<'c>, values: Value<'c>, filler: Value<'c>) -> Column<'c> {
+    pub fn column(self, hlo: Hlo<'c>, values: Value<'c>, filler: Option<Value<'c>>) -> Column<'c> {
+        let ty = TensorType::new([values.shape()[0] + self.size], values.element());
+        let padded = |hlo: Hlo<'c>, values| hlo.pad(values, hlo.scalar(ty.element, false), 0, [0, 0, self.size]);
+        let values = match self.order {
+            Some([is_unsorted, order]) => {
+                hlo.branch(is_unsorted, &ty, |hlo| padded(hlo, hlo.take(values, order)), |hlo| padded(hlo, values))
+            }
+            None => padded(hlo, values),
+        };
         Column { values, filler, first: self.table(hlo, self.first, values, filler) }
     }
 
@@ -86,7 +96,7 @@ impl<'c> Groups<'c> {
         term: impl Fn(Hlo<'c>, &[Value<'c>]) -> Value<'c>,
     ) -> Value<'c> {
         let sums = |hlo: Hlo<'c>, tables: Vec<Value<'c>>| {
-            let slot = |slot| term(hlo, &tables.iter().map(|&table| hlo.pick(table, 0, slot)).collect_vec());
+            let slot = |slot| term(hlo, &tables.iter().map(|&table| hlo.pick(table, 1, slot)).collect_vec());
             (1..self.size).fold(ring.clean(hlo, slot(0)), |sum, next| ring.accumulate(hlo, sum, slot(next)))
         };
         let chunk_sums = |hlo: Hlo<'c>, start| {
@@ -103,12 +113,18 @@ impl<'c> Groups<'c> {
         })[0]
     }
 
-    /// The values of the edges of some groups, by `[slot, group]`.
-    fn table(self, hlo: Hlo<'c>, [starts, ends]: [Value<'c>; 2], values: Value<'c>, filler: Value<'c>) -> Value<'c> {
-        let shape = [self.size, starts.shape()[0]];
-        let position = hlo.add(hlo.spread(starts, 0, &shape), hlo.iota(&shape, Element::I32, 0));
-        let is_edge = hlo.lt(position, hlo.spread(ends, 0, &shape));
-        let edges = self.order.map_or(position, |order| hlo.take(order, position));
-        hlo.select(is_edge, hlo.take(values, edges), hlo.fill(filler, &shape))
+    /// The values of the edges of some groups, by `[group, slot]`.
+    fn table(
+        self,
+        hlo: Hlo<'c>,
+        [starts, ends]: [Value<'c>; 2],
+        values: Value<'c>,
+        filler: Option<Value<'c>>,
+    ) -> Value<'c> {
+        let table = hlo.spans(values, starts, self.size);
+        let Some(filler) = filler else { return table };
+        let shape = table.shape();
+        let is_edge = hlo.lt(hlo.iota(&shape, Element::I32, 1), hlo.fill(hlo.sub(ends, starts), &shape));
+        hlo.select(is_edge, table, hlo.fill(filler, &shape))
     }
 }

@@ -2,13 +2,28 @@
 
 use tl_dialect::*;
 
-use crate::hlo::{DotAxes, Hlo};
+use crate::hlo::{DotAxes, Hlo, Window};
 
 /// A short vector is summed in blocks of this length.
 pub const BLOCK: usize = 32;
 
-/// Any vector, in a loop that doubles the stretch that each cell has summed.
+/// Any vector: the sums within blocks, plus those of the blocks before.
 pub fn long<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
+    const WIDTH: usize = 16;
+    let (length, zero) = (cells.ty().cells(), hlo.index(0));
+    if length <= WIDTH.pow(3) {
+        return doubling(hlo, cells);
+    }
+    let shape = [length.div_ceil(WIDTH), WIDTH];
+    let blocks = hlo.reshape(hlo.frame(cells, zero, 0, 0, shape[0] * WIDTH), &shape);
+    let windows = [Window::CELL, Window { size: WIDTH, ..Window::CELL }];
+    let within = hlo.reduce_window(hlo.pad(blocks, zero, 1, [WIDTH - 1, 0, 0]), zero, &windows, Hlo::add);
+    let before = doubling(hlo, hlo.frame(hlo.pick(within, 1, WIDTH - 1), zero, 0, -1, shape[0]));
+    hlo.slice(hlo.reshape(hlo.add(within, hlo.fill(before, &shape)), &[shape[0] * WIDTH]), 0, 0..length)
+}
+
+/// A loop that doubles the stretch that each cell has summed.
+fn doubling<'c>(hlo: Hlo<'c>, cells: Value<'c>) -> Value<'c> {
     let length = cells.ty().cells();
     let doublings = length.next_power_of_two().trailing_zeros() as usize;
     hlo.repeat(doublings, &[cells], |hlo, turn, sums| {
