@@ -88,6 +88,9 @@ def time_engine(engine: Engine, stats_file: Path, answer: Path | None, caps: Cap
             raise ValueError("the program was not in the cache")
         return usage
 
+    def least_ms() -> float:
+        return min(float(milliseconds) for each in stats for milliseconds in each["run_ms"])
+
     if engine.cached:
         supervisor.run(engine.command(1, stats_file, None), caps)
 
@@ -99,8 +102,11 @@ def time_engine(engine: Engine, stats_file: Path, answer: Path | None, caps: Cap
     runs = runs_for(stats[-1]["run_ms"][0])
     if runs > 1 or last_answer:
         run(runs, last_answer, caps._replace(seconds=caps.seconds * 4))
+    # A cold evaluation can take several times as long as a warm one, and so allow too few repeats.
+    if (more := runs_for(least_ms())) > 1.5 * runs:
+        run(more, None, caps._replace(seconds=caps.seconds * 4))
 
-    warm_ms = min(min(each["run_ms"]) for each in stats)
+    warm_ms = least_ms()
     return Timing(
         warm_ms=warm_ms,
         with_prepare_ms=warm_ms + min(each["prepare_ms"] for each in stats),
