@@ -49,10 +49,10 @@ def tl_command(
     start: Command, workload: Workload, folder: Path, runs: int, stats: Path, answer: Path | None
 ) -> Command:
     command = [*start, folder / "program.tl", "-F", folder, *workload.options, "--stats", stats]
+    command += ["--cache-dir", stats.parent / "cache"] if workload.cached else ["--no-cache"]
     if workload.steps:
         return [*command, "--steps", str(workload.steps), "-D", stats.parent]
     command += ["--query", f"{workload.query or workload.answer.name}?", "--repeat", str(runs)]
-    command += ["--cache-dir", stats.parent / "cache"] if workload.cached else ["--no-cache"]
     return command + (["-D", answer.parent, "--format", workload.answer.format] if answer else ["--count"])
 
 
