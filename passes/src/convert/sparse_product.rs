@@ -7,7 +7,7 @@ use super::hoisting::ahead_of;
 use crate::Target;
 use crate::hlo::{DotAxes, Hlo};
 use crate::kernels::Ring;
-use crate::kernels::pull::{self, Groups};
+use crate::kernels::pull::{self, Groups, Terms};
 
 /// `scatter(weights[e] * gather(rows)[e, ...])`
 pub struct SparseProduct<'c> {
@@ -76,8 +76,8 @@ impl<'c> Lowering<'c> {
         let absent = if is_mask { ahead.scalar(Element::Bool, false) } else { ring.zero(ahead) };
         let weight_column = groups.column(ahead, weights, Some(absent));
 
-        let add_up = |hlo, product: Ring<'c>| {
-            groups.add_up(hlo, ring, &[source_column, weight_column], |hlo, slot| {
+        let add_up = |hlo, product: Ring<'c>, terms| {
+            groups.add_up(hlo, ring, &[source_column, weight_column], terms, |hlo, slot| {
                 let pulled = hlo.take(rows, slot[0]);
                 let weight = hlo.fill(slot[1], &pulled.shape());
                 if is_mask { ring.mask(hlo, weight, pulled) } else { product.multiply(hlo, weight, pulled) }
@@ -88,9 +88,14 @@ impl<'c> Lowering<'c> {
             if !is_mask && matches!(ring.algebra, Algebra::Real | Algebra::Counting) && !ring.element.is_integer() {
                 let is_finite = hlo.and(ahead.all(ahead.is_finite(weights)), has_finite_sums(hlo, rows));
                 let [quick, exact] = [Algebra::Real, Algebra::Counting].map(|algebra| Ring::of(algebra, rows));
-                hlo.branch(is_finite, &scatter.result().ty(), |hlo| add_up(hlo, quick), |hlo| add_up(hlo, exact))
+                hlo.branch(
+                    is_finite,
+                    &scatter.result().ty(),
+                    |hlo| add_up(hlo, quick, Terms::Unrolled),
+                    |hlo| add_up(hlo, exact, Terms::Rolled),
+                )
             } else {
-                add_up(hlo, ring)
+                add_up(hlo, ring, Terms::Unrolled)
             };
         self.set(scatter.result(), form, sums);
     }

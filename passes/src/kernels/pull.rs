@@ -49,6 +49,15 @@ pub struct Column<'c> {
     first: Value<'c>,
 }
 
+/// How the terms of a group are added.
+#[derive(Clone, Copy)]
+pub enum Terms {
+    /// All in one kernel, which runs fastest.
+    Unrolled,
+    /// One in each turn of a loop, which compiles fastest.
+    Rolled,
+}
+
 impl<'c> Groups<'c> {
     /// `targets` has the target of each edge, below `count` unless the edge is to be dropped.
     pub fn new(hlo: Hlo<'c>, targets: Value<'c>, count: usize, is_sorted: bool) -> Self {
@@ -93,23 +102,30 @@ impl<'c> Groups<'c> {
         hlo: Hlo<'c>,
         ring: Ring<'c>,
         columns: &[Column<'c>],
+        terms: Terms,
         term: impl Fn(Hlo<'c>, &[Value<'c>]) -> Value<'c>,
     ) -> Value<'c> {
         let sums = |hlo: Hlo<'c>, tables: Vec<Value<'c>>| {
             let slot = |slot| term(hlo, &tables.iter().map(|&table| hlo.pick(table, 1, slot)).collect_vec());
-            (1..self.size).fold(ring.clean(hlo, slot(0)), |sum, next| ring.accumulate(hlo, sum, slot(next)))
+            let first = ring.clean(hlo, slot(0));
+            match terms {
+                Terms::Unrolled => (1..self.size).fold(first, |sum, next| ring.accumulate(hlo, sum, slot(next))),
+                Terms::Rolled => hlo.repeat(self.size - 1, &[first], |hlo, turn, sum| {
+                    let next = tables.iter().map(|&table| hlo.dynamic_pick(table, 1, hlo.add(turn, 1_i64)));
+                    vec![ring.accumulate(hlo, sum[0], term(hlo, &next.collect_vec()))]
+                })[0],
+            }
         };
-        let chunk_sums = |hlo: Hlo<'c>, start| {
-            let spans = self.further.map(|bounds| hlo.dynamic_slice(bounds, 0, start, CHUNK));
-            sums(hlo, columns.iter().map(|column| self.table(hlo, spans, column.values, column.filler)).collect())
-        };
-        // Each chunk is summed a turn ahead, or XLA would move the sum into the scatter.
-        let ahead = [sums(hlo, columns.iter().map(|column| column.first).collect()), chunk_sums(hlo, hlo.index(0))];
-        hlo.repeat_dynamic(self.chunks, &ahead, |hlo, chunk, carried| {
+        // Each chunk is summed a turn ahead, or XLA would move the sum into the scatter. The first turn adds zeros.
+        let first = sums(hlo, columns.iter().map(|column| column.first).collect());
+        let none = ring.zeros(hlo, &[&[CHUNK], &first.shape()[1..]].concat());
+        hlo.repeat_dynamic(hlo.add(self.chunks, 1_i64), &[first, none], |hlo, chunk, carried| {
             let start = hlo.mul(chunk, CHUNK);
-            let targets = hlo.reshape(hlo.dynamic_slice(self.targets, 0, start, CHUNK), &[CHUNK, 1]);
+            let targets = hlo.reshape(hlo.dynamic_slice(self.targets, 0, hlo.sub(start, CHUNK), CHUNK), &[CHUNK, 1]);
             let total = hlo.scatter(carried[0], targets, carried[1], |hlo, a, b| ring.add(hlo, a, b));
-            vec![total, chunk_sums(hlo, hlo.add(start, CHUNK))]
+            let spans = self.further.map(|bounds| hlo.dynamic_slice(bounds, 0, start, CHUNK));
+            let tables = columns.iter().map(|column| self.table(hlo, spans, column.values, column.filler));
+            vec![total, sums(hlo, tables.collect())]
         })[0]
     }
 

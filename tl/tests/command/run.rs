@@ -4,6 +4,7 @@ use std::io::Read;
 use std::process::Stdio;
 
 use insta::assert_snapshot;
+use itertools::Itertools;
 
 use crate::{CLOSURE, ENGINES, Folder, chain, identity};
 
@@ -34,6 +35,33 @@ fn a_product_of_relations_for_matrix_units_runs_on_the_cpu() {
     let folder = Folder::new().with("p.tl", "C(i, j, k) <- A(x, i), B(x, j, k).");
     let folder = folder.with("A.npy", all("(44, 3)", 44 * 3)).with("B.npy", all("(44, 6, 3)", 44 * 6 * 3));
     assert_eq!(folder.tl("run p.tl -F . --target gpu --count").quiet(), "C\t54\n");
+}
+
+#[test]
+fn sums_over_edges_are_right_for_hubs_in_either_order_and_beside_an_infinity() {
+    const NODES: usize = 5000;
+    const WIDTH: usize = 8;
+    let ring = (0..NODES).flat_map(|node| (0..node % 4).map(move |step| (node, (node * 7 + step) % NODES, step)));
+    let spokes = (0..NODES).flat_map(|node| [(NODES - 1, node, 1), (node, 17, 2)]);
+    let edges = ring.chain(spokes).collect_vec();
+    let rows: String = edges.iter().map(|(i, j, weight)| format!("{i}\t{j}\t{weight}\n")).collect();
+
+    for (rule, is_reversed) in [("E[i, j]", false), ("E[j, i]", true)] {
+        for odd in [1.0, f32::INFINITY] {
+            let feature = |cell: usize| if cell.is_multiple_of(997) { odd } else { (cell % 13) as f32 };
+            let mut sums = vec![0.0; NODES * WIDTH];
+            for (&(i, j, weight), f) in edges.iter().filter(|edge| edge.2 > 0).cartesian_product(0..WIDTH) {
+                let (to, from) = if is_reversed { (j, i) } else { (i, j) };
+                sums[to * WIDTH + f] += weight as f32 * feature(from * WIDTH + f);
+            }
+            let cells = (0..NODES * WIDTH).flat_map(|cell| feature(cell).to_le_bytes()).collect_vec();
+            let folder = Folder::new().with("p.tl", format!("Y[i, f] = {rule} X[j, f].")).with("E.tsv", &rows);
+            let folder = folder.with("X.npy", crate::npy::file("<f4", "False", "(5000, 8)", &cells));
+            let printed = folder.tl("run p.tl -F . --size i=5000").quiet();
+            let printed = printed.lines().skip(1).map(|row| row.rsplit('\t').next().unwrap().parse::<f32>().unwrap());
+            assert_eq!(printed.zip_eq(sums).position(|(got, sum)| got != sum), None, "{rule}, {odd}");
+        }
+    }
 }
 
 #[test]
