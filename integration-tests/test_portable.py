@@ -99,6 +99,14 @@ def test_the_plugin_gives_the_same_from_an_artifact(case: str, tmp_path: Path) -
     assert tl("run", tmp_path / "program.tla", "-F", tmp_path) == tl("run", *arguments)
 
 
+def test_a_scatter_that_adds_logarithms_runs_from_an_artifact(tmp_path: Path) -> None:
+    (tmp_path / "p.tl").write_text("Total(i) <- Weight(i, j).")
+    (tmp_path / "Weight.tsv").write_text("".join(f"{i // 2}\t{i}\t0.5\n" for i in range(1000)))
+    run(BUILD / "tl", "compile", "p.tl", "-F", ".", "--semiring=log", "--emit=artifact", "-o", "p.tla", cwd=tmp_path)
+    totals = np.loadtxt(run(BUILD / "tl", "run", "p.tla", "-F", ".", cwd=tmp_path).stdout.splitlines())
+    np.testing.assert_allclose(totals[:, 1], np.full(500, 0.5 + np.log(2)), rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("op", "reason"),
     [

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::chain;
 use melior::ir::Attribute;
 use melior::ir::attribute::{DenseI64ArrayAttribute, FlatSymbolRefAttribute};
 use semver::Version;
@@ -19,6 +20,7 @@ const PLAIN: &str = "abs add and atan2 bitcast_convert case ceil clamp complex c
 /// The ops that were given a `result_accuracy` one version after `exponential`.
 const APPROXIMATE: &str = "cbrt cosine exponential_minus_one log log_plus_one logistic rsqrt sine sqrt tan tanh";
 
+const BATCHED_INDEXING: Version = Version::new(1, 1, 0);
 const TAN: Version = Version::new(1, 4, 0);
 const OTHER_DIALECTS: Version = Version::new(1, 11, 0);
 
@@ -31,7 +33,18 @@ pub fn is_shardy(op: Op) -> bool {
 
 /// The first version that can hold an op, if that is later than 1.0.0.
 pub fn first_version(op: Op) -> Option<Version> {
-    if is_shardy(op) { Some(OTHER_DIALECTS) } else { (op.name() == "stablehlo.tan").then_some(TAN) }
+    match op.name() {
+        _ if is_shardy(op) => Some(OTHER_DIALECTS),
+        "stablehlo.tan" => Some(TAN),
+        // When a consumer upgrades the first revision of a scatter, it skips the ops in its region.
+        "stablehlo.scatter" if op.descendants().into_iter().any(is_ever_revised) => Some(BATCHED_INDEXING),
+        _ => None,
+    }
+}
+
+fn is_ever_revised(op: Op) -> bool {
+    let mut revised = chain(APPROXIMATE.split_whitespace(), ["dot_general", "exponential", "gather"]);
+    revised.any(|name| op.name().strip_prefix("stablehlo.") == Some(name))
 }
 
 /// An op that has no class keeps what is written in `<{...}>` apart from its other attributes.
@@ -147,7 +160,7 @@ impl<'c> Translation<'c, '_> {
     }
 
     fn indexing(&mut self, name: &str, lists: &[&'static str], batching: &[&'static str]) -> Outcome {
-        let batching = if self.is_revised(Version::new(1, 1, 0)) { batching } else { &[] };
+        let batching = if self.is_revised(BATCHED_INDEXING) { batching } else { &[] };
         self.spread(name, &[lists, batching].concat(), &["index_vector_dim"])?;
         self.flag("indices_are_sorted")
     }
