@@ -107,3 +107,21 @@ func.func @a_guard_on_a_product_with_tuples(%pairs: !pairs, %w: tensor<5000xf32>
   %best = tl.contract max %sent[i, j, f], %edge[i, j] -> [i, f] : tensor<1000000x1000000x8xf32>, !graph -> !features
   return %best : !features
 }
+
+// CHECK-LABEL: @a_diagonal_view
+// CHECK: tl.compare eq
+// CHECK: tl.tuples boolean %{{.*}} : tensor<5000x1xi32> -> tensor<1000000xi1>
+func.func @a_diagonal_view(%pairs: !pairs) -> tensor<1000000xi1> {
+  %edge = tl.tuples boolean sorted %pairs : !pairs -> !graph
+  %loop = tl.read boolean [a] from %edge[a, a] : !graph -> tensor<1000000xi1>
+  return %loop : tensor<1000000xi1>
+}
+
+// CHECK-LABEL: @two_of_three_columns
+// CHECK: tl.gather %arg1
+func.func @two_of_three_columns(%triples: tensor<5000x3xi32>, %x: !nodes) -> !nodes {
+  %labelled = tl.tuples boolean sorted %triples : tensor<5000x3xi32> -> tensor<1000000x9x1000000xi1>
+  %edge = tl.contract boolean %labelled[i, l, j] -> [i, j] : tensor<1000000x9x1000000xi1> -> !graph
+  %sum = tl.contract real %edge[i, j], %x[j] -> [i] : !graph, !nodes -> !nodes
+  return %sum : !nodes
+}

@@ -35,7 +35,7 @@ fn plan_with(ops: Vec<Op>, settings: &Settings, may_match: bool) {
             Some(OpKind::Contract(contraction)) => order(contraction, &origins, settings, may_match),
             Some(OpKind::Write(head)) => tuples::diagonal(head),
             Some(OpKind::Add(sum)) => tuples::unite(sum),
-            Some(OpKind::Read(view)) => tuples::transpose(view),
+            Some(OpKind::Read(read)) => tuples::view(read),
             Some(OpKind::Nonlinearity(applied)) => {
                 tuples::softmax(applied, |sum| order(sum, &origins, settings, may_match).unwrap_or(sum.result()))
             }
@@ -115,7 +115,11 @@ fn order<'c>(op: ContractOp<'c>, origins: &Origins<'c>, settings: &Settings, may
         Step::Pair(a, b) => [a, b].iter().all(|part| matches!(part.step, Step::Operand(_))),
         Step::Sum(_) => false,
     };
-    (!is_as_written).then(|| as_result(Emitter::new(builder, algebra, element, operands, origins).emit(&plan, &kept)))
+    if is_as_written {
+        return None;
+    }
+    let result = as_result(Emitter::new(builder, algebra, element, operands, origins).emit(&plan, &kept));
+    tuples::projection(result).or(Some(result))
 }
 
 const ON_TUPLES: &str = "tuples of ";

@@ -252,9 +252,17 @@ impl<'a, 'c> Rows<'a, 'c> {
             }
             Contract(inner) => {
                 let taken = [&self.columns[..], indices].concat();
-                let factors = renamed_operands(inner, &operand.indices, taken)
-                    .into_iter()
-                    .map(|factor| rows_of(factor.value, factor.indices));
+                let factors = renamed_operands(inner, &operand.indices, taken);
+                // Only single cells of a list can be searched for. Slices are gathered from its dense form.
+                let builds_more = |factor: &Indexed<'c>| {
+                    let is_larger = factor.value.ty().cells() > operand.value.ty().cells();
+                    let is_sliced = !without(&factor.indices, &self.columns).is_empty();
+                    is_larger && is_sliced && TuplesOp::defining(factor.value).is_some()
+                };
+                if factors.iter().any(builds_more) {
+                    return None;
+                }
+                let factors = factors.into_iter().map(|factor| rows_of(factor.value, factor.indices));
                 let rebuilt = builder.contract(inner.multiplication(), ty.element, &factors.collect_vec(), indices);
                 rebuilt.op().set_attribute("fold_algebra", &inner.fold_algebra());
                 rebuilt.result()

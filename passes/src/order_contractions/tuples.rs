@@ -34,18 +34,31 @@ pub fn unite(sum: AddOp) -> Option<Value> {
     Some(builder.tuples(algebra, builder.concat(&lists.map(TuplesOp::coordinates), 0), values, &ty))
 }
 
-pub fn transpose(view: ReadOp) -> Option<Value> {
-    let (list, ty) = (TuplesOp::defining(view.input())?, view.result().ty());
-    let variables = whole_axes(view)?;
-    let permutes = ty.rank() > 1 && variables.len() == ty.rank() && variables.iter().all_unique();
-    permutes.then(|| {
-        let (builder, columns) = (nameless_before(view.op()), (0..ty.rank()).sorted_by_key(|&axis| variables[axis]));
-        builder.tuples(
-            list.algebra(),
-            columns_of(builder, list.coordinates(), &columns.collect_vec()),
-            list.values(),
-            &ty,
-        )
+/// A transpose of tuples has their columns in another order, and a diagonal also drops the rows that are off it.
+pub fn view(read: ReadOp) -> Option<Value> {
+    let (list, ty) = (TuplesOp::defining(read.input())?, read.result().ty());
+    let variables = whole_axes(read).filter(|variables| variables.len() > 1)?;
+    let firsts: Vec<_> = (0..ty.rank()).map(|own| variables.iter().position(|&it| it == own)).collect::<Option<_>>()?;
+    let builder = nameless_before(read.op());
+    let columns = |numbers: &[usize]| columns_of(builder, list.coordinates(), numbers);
+    let mut coordinates = columns(&firsts);
+    for (axis, first) in variables.iter().map(|&own| firsts[own]).enumerate().filter(|(axis, first)| axis != first) {
+        let [again, before] = [axis, first].map(|number| columns(&vec![number; ty.rank()]));
+        let dropped = builder.constant(Literal::splat(coordinates.ty(), -1));
+        coordinates = builder.select(builder.compare(Comparison::Eq, again, before), coordinates, dropped);
+    }
+    Some(builder.tuples(list.algebra(), coordinates, list.values(), &ty))
+}
+
+/// Some columns of a relation's tuples are tuples again, if they leave most of its words empty.
+pub fn projection(projected: Value) -> Option<Value> {
+    let (scatter, ty) = (ScatterOp::defining(projected)?, projected.ty());
+    let [rows] = scatter.input().shape()[..] else { return None };
+    (scatter.algebra() == Algebra::Boolean && ty.rank() > 1 && rows * WORD_BITS < ty.cells()).then(|| {
+        let builder = Builder::before(scatter.op());
+        let list = builder.tuples(Algebra::Boolean, scatter.coordinates(), Some(scatter.input()), &ty);
+        scatter.op().erase();
+        list
     })
 }
 

@@ -74,6 +74,33 @@ fn a_wide_table_is_joined_with_itself_row_by_row() {
 }
 
 #[test]
+fn a_wide_table_is_negated_on_some_of_its_columns() {
+    let rule = "Alone(i, n) :- Emp(i, n, _, s, _, _), !Emp(_, _, _, s, i, _).";
+    let program = format!("{STAFF} .decl Alone(i: number, n: symbol) .printsize Alone {rule}");
+    let folder = Folder::new().with("p.dl", program).with("Emp.facts", staff(5000));
+    // A manager is one of their own staff, and so has their own salary among them.
+    assert_eq!(folder.tl("run p.dl --memory-limit 200MiB").quiet(), "Alone\t4500\n");
+
+    let steps: String = (0..300_000).map(|node| format!("{node}\t{}\t{}\n", node % 3, node + node % 2)).collect();
+    let folder = Folder::new().with("p.tl", "OneWay(x) <- Step(x, _, y), not Step(y, _, x).").with("Step.tsv", steps);
+    assert_eq!(folder.tl("run p.tl -F . --count --memory-limit 200MiB").quiet(), "OneWay\t150000\n");
+}
+
+#[test]
+fn a_repeated_variable_keeps_a_list_a_list() {
+    let edges = chain(300_000) + "7\t7\n299999\t299999\n";
+    let declarations = ".decl Edge(x: number, y: number) .input Edge .decl Loop(x: number) .printsize Loop";
+    let folder = Folder::new().with("Edge.facts", edges).with("p.tl", "Loop(x) <- Edge(x, x).");
+    let folder = folder.with("p.dl", format!("{declarations} Loop(x) :- Edge(x, y), x = y."));
+    assert_eq!(folder.tl("run p.tl -F . --memory-limit 100MiB").quiet(), "# Loop\n7\n299999\n");
+    assert_eq!(folder.tl("run p.dl --memory-limit 100MiB").quiet(), "Loop\t2\n");
+
+    let program = format!("{STAFF} .decl Boss(n: symbol) .printsize Boss Boss(n) :- Emp(i, n, _, _, i, _).");
+    let folder = Folder::new().with("p.dl", program).with("Emp.facts", staff(5000));
+    assert_eq!(folder.tl("run p.dl --memory-limit 100MiB").quiet(), "Boss\t500\n");
+}
+
+#[test]
 fn a_relation_that_cannot_fit_is_named() {
     let program = format!(
         "{STAFF} .decl Sel(i: number, n: symbol, s: number) .output Sel Sel(i, n, s) :- Emp(i, n, 3, s, _, _)."
