@@ -120,6 +120,11 @@ pub(super) fn repeated(path: &Path, line: u64) -> Note {
     Note::new(path, line, "the header stands here again, and is skipped again".into())
 }
 
+pub(super) fn like_fact(path: &Path, line: u64, name: &str, header_line: u64) -> Note {
+    let advice = format!("`--skip-lines {name}={header_line}` in place of `--header` settles it");
+    Note::new(path, line, format!("this row is the same as the header, and is read as a fact; {advice}"))
+}
+
 pub(super) fn title(path: &Path, row: &Row, name: &str, last_line: u64) -> Note {
     let text = values(row).iter().join(", ");
     Note::new(path, row.line, format!("`{text}` is skipped as a title; `--skip-lines {name}={last_line}` settles it"))

@@ -15,6 +15,8 @@ pub(super) const LONGEST_ROW: usize = 1 << 20;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 const BUFFER: usize = 1 << 16;
 
 pub(super) struct Lines<'p> {
@@ -62,6 +64,15 @@ impl<'p> Lines<'p> {
     /// The current line with its ending. The last line is given one.
     pub fn ended(&self) -> &[u8] {
         &self.text
+    }
+
+    /// Files that were joined have a mark each.
+    #[inline]
+    pub fn drop_byte_order_mark(&mut self) {
+        if self.text.starts_with(BYTE_ORDER_MARK) {
+            self.text.drain(..BYTE_ORDER_MARK.len());
+            self.length -= BYTE_ORDER_MARK.len();
+        }
     }
 
     pub fn refuse(&self, message: impl Into<String>) -> Error {

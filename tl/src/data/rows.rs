@@ -98,6 +98,7 @@ impl<'a> Rows<'a> {
 
     #[inline]
     fn split_csv(&mut self, separator: u8, row: &mut Row) -> Result<()> {
+        self.lines.drop_byte_order_mark();
         let line = self.lines.content();
         match line.trim_ascii_start() {
             [] => {}
@@ -105,7 +106,8 @@ impl<'a> Rows<'a> {
                 let has_word = comment.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
                 let pieces = comment.split(|&byte| byte == separator).count();
                 let may_fit = pieces == self.width || pieces > self.width && comment.contains(&b'"');
-                if has_word && may_fit && !comment.starts_with(b" ") {
+                let is_spaced = comment.iter().find(|byte| !b"#%".contains(byte)) == Some(&b' ');
+                if has_word && may_fit && !is_spaced {
                     self.row_like_comment.get_or_insert(row.line);
                 }
             }

@@ -50,8 +50,7 @@ impl Table<'_> {
         let (mut titles, Some(mut first)) = self.read_top()? else { return self.finish(Vec::new(), None) };
         let mut row = Row::default();
         let (mut second, mut repeats) = (None, Vec::new());
-        let may_be_header =
-            self.collector.schema.header != Some(false) && !self.is_strict() && !header::has_number(&first);
+        let may_be_header = !self.is_strict() && self.collector.schema.header.unwrap_or(!header::has_number(&first));
         while self.next(&mut row)? {
             if may_be_header && row.fields().eq(first.fields()) {
                 // Files that were joined have a header each.
@@ -98,6 +97,10 @@ impl Table<'_> {
         };
         if is_fact {
             (0..=repeats.len()).try_for_each(|_| self.push(first))?;
+        } else if first.fields().all(header::is_number) {
+            // The edge from 0 to 1 looks just like the header that pandas writes.
+            repeats.iter().try_for_each(|_| self.push(first))?;
+            notes.extend(repeats.first().map(|&line| header::like_fact(path, line, name, first.line)));
         } else {
             notes.extend(repeats.first().map(|&line| header::repeated(path, line)));
         }

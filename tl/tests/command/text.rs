@@ -100,6 +100,19 @@ fn the_first_row_and_its_repeats_are_all_headers_or_all_facts() {
     assert_eq!(joined.stdout, "# Copy\n1\t2\n2\t30\n");
     assert_snapshot!(joined.stderr, @"warning: e.csv:3: the header stands here again, and is skipped again");
     assert_eq!(copy("e.csv", "a,b\nb,c\na,b\n", "--semiring counting").quiet(), "# Copy\na\tb\t2\nb\tc\t1\n");
+    for rows in ["id,2020\n1,2\nid,2020\n2,30\n", "\u{feff}\"u\",v\r\n1,2\r\n\u{feff}\"u\",v\r\n2,30\r\n"] {
+        let ran = copy("e.csv", rows, "--header Edge");
+        assert_eq!((&ran.stdout, &ran.stderr), (&joined.stdout, &joined.stderr), "{rows}");
+    }
+    assert_eq!(copy("e.csv", "\u{feff}1,2\n\u{feff}2,30\n", "").quiet(), joined.stdout);
+}
+
+#[test]
+fn a_row_that_repeats_a_header_of_numbers_is_a_fact() {
+    let ran = copy("e.csv", "0,1\n1,2\n0,1\n", "--header Edge");
+    assert_eq!(ran.stdout, "# Copy\n0\t1\n1\t2\n");
+    assert_snapshot!(ran.stderr, @"warning: e.csv:3: this row is the same as the header, and is read as a fact; `--skip-lines Edge=1` in place of `--header` settles it");
+    assert_eq!(copy("e.csv", "0,1\n1,2\n0,1\n", "--skip-lines Edge=1").quiet(), ran.stdout);
 }
 
 #[test]
@@ -113,6 +126,7 @@ fn a_fact_is_not_silently_a_header_or_a_comment() {
             "{row}"
         );
     }
+    assert_eq!(copy("e.csv", "## Edges, by year\n%% from, to\na,b\nb,a\n", "--count").quiet(), "Copy\t2\n");
     assert!(copy("e.csv", "#src,dst\na,b\nb,a\n", "").refused().contains("`--skip-lines Edge=1`"));
     assert!(copy("e.csv", "1|2\n", "").refused().contains("`--separator Edge=CHAR`"));
 }
