@@ -104,6 +104,7 @@ pub enum Severity {
 
 /// Something that MLIR or a pass reported.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
     /// How much it matters.
     pub severity: Severity,
@@ -116,7 +117,8 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    fn new(severity: Severity, location: Location, message: String) -> Self {
+    #[doc(hidden)]
+    pub fn new(severity: Severity, location: Location, message: String) -> Self {
         Self { severity, place: Place::of(location), name: name_in(location), message }
     }
 }

@@ -9,6 +9,7 @@ use crate::{Decode, Encode, Interner, Op};
 /// An element type. It displays as MLIR spells it; MLIR's signless integers count as signed.
 #[derive(Clone, Copy, Debug, Display, EnumIter, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Element {
     /// False or true.
     #[strum(to_string = "i1")]

@@ -60,7 +60,7 @@ fn a_signature_that_contradicts_itself_is_refused() {
         |signature| signature.outputs[0].element = ElementType::F32,
         |signature| signature.outputs[0].labels = Some(1),
         |signature| signature.checks[0].position = 2,
-        |signature| signature.mesh = Some(Mesh { axes: vec![("x".into(), 2)], arguments: vec![], results: vec![] }),
+        |signature| signature.mesh = Some(Mesh::new(vec![("x".into(), 2)], vec![], vec![])),
     ];
     for (at, fault) in faults.into_iter().enumerate() {
         let mut signature = sample().signature().clone();
@@ -97,7 +97,7 @@ fn echo(version: Version, mesh: Option<Mesh>) -> Artifact {
     signature.domains = vec![Domain::Values(vec![7.into(), "a".into()]), Domain::Positions(33)];
     signature.inputs.push(Input::new("Go".into(), ElementType::Bool, vec![], Layout::Dense));
     signature.inputs.push(Input::new("R".into(), ElementType::Bool, vec![0, 1], Layout::Packed));
-    signature.checks.push(Check { position: 0, message: "no go".into() });
+    signature.checks.push(Check::new(0, "no go".into()));
     signature.outputs.push(Output::new("R".into(), ElementType::Bool, vec![0, 1], Layout::Packed));
     let split = if mesh.is_some() { r#"{sdy.sharding = #sdy.sharding<@mesh, [{"x"}, {}]>}"# } else { "" };
     let code = format!(
@@ -113,7 +113,7 @@ fn echo(version: Version, mesh: Option<Mesh>) -> Artifact {
 #[test]
 fn packed_relations_and_checks_work_on_one_device_and_on_two() {
     let splits = vec![vec![], vec![Some(0), None]];
-    let two = Mesh { axes: vec![("x".into(), 2)], arguments: splits.clone(), results: splits };
+    let two = Mesh::new(vec![("x".into(), 2)], splits.clone(), splits);
     let cells: Vec<_> = (0..66).map(|cell| u8::from([32, 34].contains(&cell))).collect();
     for mesh in [None, Some(two)] {
         let program = echo(Version::new(1, 11, 0), mesh).load(&client(), None).unwrap();

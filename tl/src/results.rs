@@ -18,7 +18,7 @@ use crate::staged::{Staged, folder_of};
 use crate::{Error, HostArray, Progress, Result};
 
 /// The format of result files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
     /// A row of tab-separated text for each fact.

@@ -174,6 +174,7 @@ impl<'c> Vhlo<'c> {
                 let part = Field::Type(self.element_type(element.real()));
                 return self.0.ty(&[Field::Unsigned(ty::COMPLEX), part]);
             }
+            _ => unreachable!("VHLO has each element type of the dialect"),
         };
         self.0.ty(&[Field::Unsigned(code)])
     }

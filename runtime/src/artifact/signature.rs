@@ -96,11 +96,19 @@ pub struct Output {
 /// A Boolean result that must be true for the others to mean anything.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Check {
     /// Its position among all of the function's results.
     pub position: usize,
     /// The error if it is false.
     pub message: String,
+}
+
+impl Check {
+    #[doc(hidden)]
+    pub fn new(position: usize, message: String) -> Self {
+        Self { position, message }
+    }
 }
 
 /// For each axis of an argument or a result, the axis of the mesh that splits it, if one does.
@@ -109,6 +117,7 @@ pub type Split = Vec<Option<usize>>;
 /// The devices of a sharded program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Mesh {
     /// The name of each axis, and the number of devices along it.
     pub axes: Vec<(String, usize)>,
@@ -116,6 +125,13 @@ pub struct Mesh {
     pub arguments: Vec<Split>,
     /// How each of its results is split.
     pub results: Vec<Split>,
+}
+
+impl Mesh {
+    #[doc(hidden)]
+    pub fn new(axes: Vec<(String, usize)>, arguments: Vec<Split>, results: Vec<Split>) -> Self {
+        Self { axes, arguments, results }
+    }
 }
 
 impl Signature {

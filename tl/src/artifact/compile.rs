@@ -121,7 +121,7 @@ fn describe(Job { module, arguments, results, .. }: &Job, version: Version) -> R
     let mut legends = results.legends().iter();
     for (position, port) in lowered.results.iter().enumerate() {
         if let Some(message) = port.check.clone() {
-            signature.checks.push(Check { position, message });
+            signature.checks.push(Check::new(position, message));
             continue;
         }
         let (legend, element) =
@@ -138,7 +138,7 @@ fn describe(Job { module, arguments, results, .. }: &Job, version: Version) -> R
         let split = |port: &Port| port.split.0.iter().map(|index| mesh.position(index.as_ref()?)).collect();
         let [arguments, results] =
             [&lowered.arguments, &lowered.results].map(|ports| ports.iter().map(split).collect());
-        Mesh { axes: mesh.axes().map(|(index, size)| (index.into(), size)).collect(), arguments, results }
+        Mesh::new(mesh.axes().map(|(index, size)| (index.into(), size)).collect(), arguments, results)
     });
     Ok(signature)
 }

@@ -142,5 +142,6 @@ pub(crate) fn device_element(element: Element) -> ElementType {
         Element::F64 => ElementType::F64,
         Element::Complex64 => ElementType::Complex64,
         Element::Complex128 => ElementType::Complex128,
+        _ => unreachable!("the runtime has each element type of the dialect"),
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use melior::Context;
 use melior::ir::Module;
-use tl_dialect::{Diagnostic, Op, Place, Severity};
+use tl_dialect::{Diagnostic, Op, Severity};
 
 use super::{Extensions, Failure, guarded};
 use crate::{Error, Result};
@@ -77,8 +77,7 @@ impl<'c> PassRun<'c> {
     }
 
     fn say(&mut self, severity: Severity, op: Op, message: String) {
-        let (place, name) = (Place::of(op.location()), tl_dialect::name_in(op.location()));
-        self.diagnostics.push(Diagnostic { severity, place, name, message });
+        self.diagnostics.push(Diagnostic::new(severity, op.location(), message));
     }
 }
 

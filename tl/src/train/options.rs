@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Result};
 
 /// How the parameters follow their gradients.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Optimizer {
@@ -16,7 +16,6 @@ pub enum Optimizer {
     /// Adam, with the weight decay added to the gradient.
     Adam,
     /// Adam, with the weight decay applied beside it.
-    #[value(name = "adamw")]
     AdamW,
 }
 

@@ -32,6 +32,22 @@ fn cities() -> Folder {
 }
 
 #[test]
+fn an_artifact_can_hold_each_element_type() {
+    for element in tl::Element::all() {
+        let ty = format!("tensor<2x{element}>");
+        let module = format!("func.func @main(%x: {ty}) -> {ty} {{ return %x : {ty} }}");
+        let folder = Folder::new().with("p.mlir", module).with("arg0.tsv", "0\t1\n1\t0\n");
+        let folder = if element == tl::Element::Bool { folder.with("arg0.tsv", "0\n") } else { folder };
+        folder.tl("compile p.mlir --emit artifact -o p.tla").quiet();
+        assert_eq!(
+            folder.tl("run p.tla -F .").quiet(),
+            folder.tl("run p.mlir -F . --engine interpreter").quiet(),
+            "{ty}"
+        );
+    }
+}
+
+#[test]
 fn new_facts_may_be_fewer_unsorted_and_repeated() {
     let repeats = "Tromso\tBergen\nBergen\tOslo\nTromso\tBergen\nTromso\tBergen\nBergen\tOslo\n";
     let folder = cities().compiled("").with("new/Edge.tsv", repeats);

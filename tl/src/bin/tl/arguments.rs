@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use tl::{Cache, Format, Target};
 use tl_frontend::Semiring;
 
@@ -12,6 +12,9 @@ use crate::examples;
 use crate::input_options::InputOptions;
 use crate::plugin::PluginCommand;
 use crate::train::Train;
+
+const FORMATS: &[(&str, Format)] = &[("tsv", Format::Tsv), ("npy", Format::Npy)];
+const TARGETS: &[(&str, Target)] = &[("cpu", Target::Cpu), ("gpu", Target::Gpu)];
 
 /// Compiles and runs Tensor Logic programs.
 #[derive(Parser)]
@@ -52,7 +55,7 @@ pub struct Run {
     #[arg(short = 'D', long, value_name = "DIR")]
     pub output_dir: Option<PathBuf>,
     /// The format of the files
-    #[arg(long, default_value = "tsv", requires = "output_dir")]
+    #[arg(long, default_value = "tsv", requires = "output_dir", value_parser = one_of(FORMATS))]
     pub format: Format,
     /// Print `NAME<TAB>rows` for each result instead of its rows
     #[arg(long)]
@@ -133,7 +136,7 @@ pub struct Meaning {
     #[arg(long)]
     query: Vec<String>,
     /// Evaluate rules in boolean, counting, min-plus, max-plus, max-product, log or max-min
-    #[arg(long)]
+    #[arg(long, value_hint = ValueHint::Other)]
     semiring: Option<Semiring>,
     /// Soften the threshold of Boolean rules
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
@@ -161,7 +164,7 @@ pub struct Meaning {
 #[derive(Args)]
 pub struct Machine {
     /// The cost model [default: that of the plugin's device]
-    #[arg(long, value_parser = PossibleValuesParser::new(["cpu", "gpu"]).try_map(|name| name.parse::<Target>()))]
+    #[arg(long, value_parser = one_of(TARGETS))]
     pub target: Option<Target>,
     /// Lower each op plainly
     #[arg(long)]
@@ -248,6 +251,13 @@ impl Machine {
             EngineKind::Interpreter => Ok(tl::Engine::interpreter()),
         }
     }
+}
+
+/// For the library's types, which derive nothing of clap's so that its version is no part of their API.
+pub fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    let chosen = |name: String| choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1);
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
+        .try_map(move |name| chosen(name).ok_or("no such choice"))
 }
 
 pub fn named<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {

@@ -9,8 +9,11 @@ use clap::Args;
 use itertools::Itertools;
 use tl::{Checkpoint, Error, Optimizer, Program, Result, TrainOptions, Trainer, interrupt};
 
-use crate::arguments::{Common, named};
+use crate::arguments::{Common, named, one_of};
 use crate::stats::Stats;
+
+const OPTIMIZERS: &[(&str, Optimizer)] =
+    &[("sgd", Optimizer::Sgd), ("adam", Optimizer::Adam), ("adamw", Optimizer::AdamW)];
 
 #[derive(Args)]
 pub struct Train {
@@ -41,7 +44,7 @@ struct Settings {
     #[arg(long, value_name = "N")]
     report_every: Option<NonZeroU64>,
     /// The rule of the update [default: adam]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(OPTIMIZERS))]
     optimizer: Option<Optimizer>,
     /// The size of a step [default: 0.01]
     #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
