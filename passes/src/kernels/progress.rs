@@ -65,14 +65,19 @@ impl<'c> Progress<'c> {
             return Self { unchanged, counted: hlo.add(self.counted, counts), ..self };
         }
         let (mut unchanged, mut quiet, mut runs) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, tolerance, &old, &new) in izip!(0.., op.tolerances(), old, new) {
-            unchanged.push(is_unchanged(hlo, old, new, tolerance));
-            quiet.push(tolerance.map_or(unchanged[number], |_| {
-                let [anchor, largest_step] = self.runs[runs.len()];
-                let (is_quiet, largest_step) = moves_as_rounding(hlo, anchor, old, new, largest_step);
-                runs.push((anchor, largest_step, new));
-                is_quiet
-            }));
+        for (tolerance, &old, &new) in izip!(op.tolerances(), old, new) {
+            let Some(tolerance) = tolerance else {
+                let is_same = hlo.all(are_same(hlo, old, new));
+                unchanged.push(is_same);
+                quiet.push(is_same);
+                continue;
+            };
+            let [anchor, largest_step] = self.runs[runs.len()];
+            let movement = Movement::of(hlo, anchor, old, new, tolerance);
+            let largest_step = hlo.max(largest_step, movement.step);
+            unchanged.push(movement.is_within_tolerance);
+            quiet.push(movement.is_as_rounding(hlo, new.element(), largest_step));
+            runs.push((anchor, largest_step, new));
         }
         let is_quiet = every(hlo, quiet);
         let restart = |(anchor, step, new)| [hlo.select(is_quiet, anchor, new), hlo.select(is_quiet, step, 0.0)];
@@ -115,30 +120,55 @@ fn are_same<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>) -> Value<'c> {
     if old.element().precision().is_some() { hlo.or(equal, hlo.and(hlo.is_nan(old), hlo.is_nan(new))) } else { equal }
 }
 
-fn is_unchanged<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>, tolerance: Option<f64>) -> Value<'c> {
-    let mut same = are_same(hlo, old, new);
-    if let Some(tolerance) = tolerance {
-        let [is_finite, change, size] = distances(hlo, old, new);
-        same = hlo.or(same, hlo.and(is_finite, hlo.le(change, hlo.mul(size, tolerance))));
-    }
-    hlo.all(same)
+/// How one sweep moved a state that has a tolerance.
+struct Movement<'c> {
+    is_within_tolerance: Value<'c>,
+    /// Whether each cell that changed is finite before and after.
+    is_measured: Value<'c>,
+    /// The greatest change of a finite cell.
+    step: Value<'c>,
+    /// The greatest such cell.
+    size: Value<'c>,
+    /// The greatest distance from where the run of quiet sweeps began.
+    drift: Value<'c>,
 }
 
-/// Whether a sweep was quiet for a state, and the largest step of the run with this one.
-fn moves_as_rounding<'c>(
-    hlo: Hlo<'c>,
-    anchor: Value<'c>,
-    old: Value<'c>,
-    new: Value<'c>,
-    largest_step: Value<'c>,
-) -> (Value<'c>, Value<'c>) {
-    let largest = |is_finite, cells| hlo.greatest(hlo.select(is_finite, cells, 0.0));
-    let ([is_finite, change, size], [is_anchored, drift, _]) = (distances(hlo, old, new), distances(hlo, anchor, new));
-    let step = largest(is_finite, change);
-    let largest_step = hlo.max(largest_step, step);
-    let epsilon = 0.5_f64.powi(new.element().precision().expect("only floats have a tolerance") as i32 - 1);
-    let is_small = hlo.le(step, hlo.mul(largest(is_finite, size), QUIET_FACTOR * epsilon));
-    let is_near = hlo.le(largest(is_anchored, drift), hlo.mul(largest_step, DRIFT_FACTOR));
-    let is_measured = hlo.all(hlo.or(is_finite, are_same(hlo, old, new)));
-    (every(hlo, vec![is_small, is_near, is_measured]), largest_step)
+impl<'c> Movement<'c> {
+    fn of(hlo: Hlo<'c>, anchor: Value<'c>, old: Value<'c>, new: Value<'c>, tolerance: f64) -> Self {
+        let ([is_finite, change, size], [is_anchored, drift, _]) =
+            (distances(hlo, old, new), distances(hlo, anchor, new));
+        let is_same = are_same(hlo, old, new);
+        let is_close = hlo.and(is_finite, hlo.le(change, hlo.mul(size, tolerance)));
+        let fails = |excuse| hlo.convert(hlo.not(hlo.or(is_same, excuse)), size.element());
+        let only = |is_kept, cells| hlo.select(is_kept, cells, 0.0);
+        let cells = [
+            fails(is_close),
+            fails(is_finite),
+            only(is_finite, change),
+            only(is_finite, size),
+            only(is_anchored, drift),
+        ];
+        let [moved, unmeasured, step, size, drift] = greatest_of_each(hlo, cells);
+        Self { is_within_tolerance: hlo.eq(moved, 0.0), is_measured: hlo.eq(unmeasured, 0.0), step, size, drift }
+    }
+
+    /// `largest_step` is that of the run with this sweep.
+    fn is_as_rounding(&self, hlo: Hlo<'c>, element: Element, largest_step: Value<'c>) -> Value<'c> {
+        let epsilon = 0.5_f64.powi(element.precision().expect("only floats have a tolerance") as i32 - 1);
+        let is_small = hlo.le(self.step, hlo.mul(self.size, QUIET_FACTOR * epsilon));
+        let is_near = hlo.le(self.drift, hlo.mul(largest_step, DRIFT_FACTOR));
+        every(hlo, vec![is_small, is_near, self.is_measured])
+    }
+}
+
+/// In one pass, for floats that are not negative. Those are ordered as their bits are, and a CPU finds the greatest
+/// integer far sooner.
+fn greatest_of_each<'c, const N: usize>(hlo: Hlo<'c>, tensors: [Value<'c>; N]) -> [Value<'c>; N] {
+    let (float, axes) = (tensors[0].element(), Vec::from_iter(0..tensors[0].ty().rank()));
+    let integer = if float == Element::F64 { Element::I64 } else { Element::I32 };
+    let bits = tensors.map(|tensor| hlo.bitcast(tensor, integer));
+    let greatest = hlo.reduce_all(&bits, &[hlo.scalar(integer, 0); N], &axes, |hlo, cells| {
+        izip!(&cells[..N], &cells[N..]).map(|(&a, &b)| hlo.max(a, b)).collect()
+    });
+    std::array::from_fn(|number| hlo.bitcast(greatest[number], float))
 }
