@@ -68,8 +68,8 @@ DATALOG_PEERS = ("GraphBLAS", "ascent")
 SPEED_GOALS = [
     single("closure/random", "tl-pjrt", 50),
     *(single(closure, "GraphBLAS", 6) for closure in CLOSURES),
-    SpeedGoal("closure, mean of those three and fe_sphere", (*CLOSURES, "closure/fe_sphere"), DATALOG_PEERS, 15),
-    SpeedGoal("same-generation, mean of those three", SAME_GENERATIONS, DATALOG_PEERS, 10),
+    SpeedGoal("closure, geometric mean of those and fe_sphere", (*CLOSURES, "closure/fe_sphere"), DATALOG_PEERS, 15),
+    SpeedGoal("same-generation, geometric mean of those three", SAME_GENERATIONS, DATALOG_PEERS, 10),
     single("points-to", "tl-pjrt", 50),
     single("rnn", "tl-pjrt", 50),
     single("all-shortest-paths", "SciPy", 4),
