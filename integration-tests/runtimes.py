@@ -30,5 +30,6 @@ def run_in_iree(text: str, arguments: Sequence[Array], results: int, folder: Pat
     files = [f"--input=@in{at}.npy" for at in range(len(arguments))] + [
         f"--output=@out{at}.npy" for at in range(results)
     ]
-    run(tools / "iree-run-module", "--module=main.vmfb", "--function=main", *re.findall(r"--device=\S+", page), *files, cwd=folder)
+    device = re.findall(r"--device=\S+", page)
+    run(tools / "iree-run-module", "--module=main.vmfb", "--function=main", *device, *files, cwd=folder)
     return [np.load(folder / f"out{at}.npy") for at in range(results)]
