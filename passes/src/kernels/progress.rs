@@ -111,7 +111,9 @@ fn compare_facts<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>) -> (Value<'c>
 /// Where both cells are finite, how far apart they are, and the size of the second.
 fn distances<'c>(hlo: Hlo<'c>, old: Value<'c>, new: Value<'c>) -> [Value<'c>; 3] {
     let [old, new] = [old, new].map(|state| hlo.convert(state, scalar::widened(state.element())));
-    [hlo.and(hlo.is_finite(old), hlo.is_finite(new)), hlo.abs(hlo.sub(new, old)), hlo.abs(new)]
+    // The size of a complex number can overflow where its parts do not.
+    let size = hlo.abs(new);
+    [hlo.and(hlo.is_finite(old), hlo.is_finite(size)), hlo.abs(hlo.sub(new, old)), size]
 }
 
 /// Equality under which a NaN equals a NaN.

@@ -83,6 +83,15 @@ fn a_recursion_that_does_not_settle() {
 }
 
 #[test]
+fn a_complex_number_whose_size_overflows_does_not_settle_by_that() {
+    let program = "@type complex64. @initial Y[i] = S[i]. Y[i] = -Y[i]. Y?";
+    let folder = Folder::new().with("p.tl", program).with("S.tsv", "0\t3e38+3e38j\n");
+    for engine in ENGINES {
+        assert!(folder.tl(&format!("run p.tl -F . --engine {engine}")).refused().contains("'Y' does not settle"));
+    }
+}
+
+#[test]
 fn work_that_cannot_fit_in_memory() {
     let folder = graph().with("long.tsv", chain(5000));
     assert_snapshot!(folder.tl("run p.tl -F in --size x=5000000 --memory-limit 8GiB").refused(), @"error: p.tl:1:1: the program needs at least 2.8 TiB, but the memory limit is 8.0 GiB; its largest tensor is 'Path', with 5000000 x 5000000 cells in 2.8 TiB; a derived relation takes a bit for each possible fact, so a query with a constant, or fewer columns or values, would help");
