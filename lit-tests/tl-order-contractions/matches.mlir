@@ -35,3 +35,13 @@ func.func @path(%pairs: tensor<5000000x2xi32>) -> tensor<1000000xf32> {
   %count = tl.contract real %edge[x, y], %edge[y, z] -> [x] : !graph, !graph -> tensor<1000000xf32>
   return %count : tensor<1000000xf32>
 }
+
+// Repeated facts would multiply the pairs.
+// CHECK-LABEL: func.func @repeated
+// CHECK: tl.distinct %arg0
+// CHECK: tl.match boolean
+func.func @repeated(%pairs: tensor<5000000x2xi32>) -> tensor<1000000xi1> {
+  %edge = tl.tuples boolean %pairs : tensor<5000000x2xi32> -> !graph
+  %found = tl.contract boolean %edge[x, y], %edge[y, z], %edge[x, z] -> [x] : !graph, !graph, !graph -> tensor<1000000xi1>
+  return %found : tensor<1000000xi1>
+}

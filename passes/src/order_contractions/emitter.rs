@@ -34,14 +34,8 @@ impl<'a, 'c> Emitter<'a, 'c> {
     fn rows(&self, operand: usize) -> &Rows<'a, 'c> {
         self.rows[operand].get_or_init(|| {
             let tuples = TuplesOp::defining(self.operands[operand].value).expect("the plan uses only tuples as rows");
-            Rows::new(
-                self.builder,
-                tuples,
-                self.operands[operand].indices.clone(),
-                self.row,
-                self.algebra,
-                self.origins,
-            )
+            let rows = Rows::new(self.builder, tuples, self.operands[operand].indices.clone(), self.row, self.origins);
+            if self.algebra.has(Law::Idempotent) { rows } else { rows.without_repeats() }
         })
     }
 

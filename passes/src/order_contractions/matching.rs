@@ -113,8 +113,10 @@ impl<'c> Match<'_, 'c> {
     pub fn emit(&self, builder: Builder<'c>) -> Indexed<'c> {
         let (whole, Contraction { op, operands, .. }) = (self.whole, self.whole);
         let (algebra, element, origins) = (op.multiplication(), op.result().element(), Origins::new());
+        // Even where a repeated fact changes no sum, it would multiply the pairs.
         let lists = self.lists.map(|list| {
-            Rows::new(builder, whole.tuples(list), operands[list].indices.clone(), whole.row(), algebra, &origins)
+            Rows::new(builder, whole.tuples(list), operands[list].indices.clone(), whole.row(), &origins)
+                .without_repeats()
         });
         let [left, right] = [0, 1].map(|side| {
             let column = positions(&[self.key], &operands[self.lists[side]].indices);

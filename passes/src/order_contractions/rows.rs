@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use tl_dialect::*;
 
+use crate::cost::Bytes;
 use crate::indices::{among, indices_of, positions, renamed_operands, without};
 
 /// How many ops deep an expression is computed again on the rows.
@@ -63,20 +64,25 @@ impl<'a, 'c> Rows<'a, 'c> {
         tuples: TuplesOp<'c>,
         columns: Vec<Index<'c>>,
         row: Index<'c>,
-        algebra: Algebra<'c>,
         origins: &'a Origins<'c>,
     ) -> Self {
-        let (mut coordinates, mut values) = (tuples.coordinates(), tuples.values());
-        if tuples.algebra() == Algebra::Boolean && !algebra.has(Law::Idempotent) && !has_distinct_rows(tuples) {
-            // Of a repeated row only one copy is left, so those that hold no fact must go first.
-            if let Some(facts) = values.take() {
-                let holds = builder.read(Algebra::Boolean, facts, vec![Subscript::Variable(0)], &coordinates.shape());
-                coordinates =
-                    builder.select(holds, coordinates, builder.constant(Literal::splat(coordinates.ty(), -1)));
-            }
-            coordinates = DistinctOp::create(builder, coordinates, &coordinates.ty()).result();
-        }
+        let (coordinates, values) = (tuples.coordinates(), tuples.values());
         Self { origins, builder, tuples, coordinates, values, columns, row, gathered: RefCell::default() }
+    }
+
+    /// Leaves one row for each fact of a relation. The rows of any other tensor all count.
+    pub fn without_repeats(mut self) -> Self {
+        if self.tuples.algebra() == Algebra::Boolean && !has_distinct_rows(self.tuples) {
+            let (builder, ty) = (self.builder, self.coordinates.ty());
+            // Of a repeated row only one copy is left, so those that hold no fact must go first.
+            if let Some(facts) = self.values.take() {
+                let holds = builder.read(Algebra::Boolean, facts, vec![Subscript::Variable(0)], &ty.shape);
+                let dropped = builder.constant(Literal::splat(ty.clone(), -1));
+                self.coordinates = builder.select(holds, self.coordinates, dropped);
+            }
+            self.coordinates = DistinctOp::create(builder, self.coordinates, &ty).result();
+        }
+        self
     }
 
     /// The indices that the rows stand for.
@@ -255,7 +261,7 @@ impl<'a, 'c> Rows<'a, 'c> {
                 let factors = renamed_operands(inner, &operand.indices, taken);
                 // Only single cells of a list can be searched for. Slices are gathered from its dense form.
                 let builds_more = |factor: &Indexed<'c>| {
-                    let is_larger = factor.value.ty().cells() > operand.value.ty().cells();
+                    let is_larger = Bytes::stored(&factor.value.ty()).0 > Bytes::stored(&operand.value.ty()).0;
                     let is_sliced = !without(&factor.indices, &self.columns).is_empty();
                     is_larger && is_sliced && TuplesOp::defining(factor.value).is_some()
                 };

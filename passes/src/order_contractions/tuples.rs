@@ -66,7 +66,7 @@ pub fn projection(projected: Value) -> Option<Value> {
 /// tuples. `ordered` plans one of those folds.
 pub fn softmax<'c>(applied: NonlinearityOp<'c>, ordered: impl Fn(ContractOp<'c>) -> Value<'c>) -> Option<Value<'c>> {
     let (scores, axis) = (applied.input(), applied.axis().filter(|_| applied.function() == Nonlinearity::Softmax)?);
-    let list = TuplesOp::defining(scores).filter(|list| list.algebra() == Algebra::Max && list.sorted())?;
+    let list = TuplesOp::defining(scores).filter(|list| list.algebra() == Algebra::Max)?;
     let (builder, ty) = (nameless_before(applied.op()), scores.ty());
     let all = (0..ty.rank()).map(|axis| builder.interner().intern(&format!("d{axis}"))).collect_vec();
     let others = (0..ty.rank()).filter(|&own| own != axis).collect_vec();
@@ -81,8 +81,14 @@ pub fn softmax<'c>(applied: NonlinearityOp<'c>, ordered: impl Fn(ContractOp<'c>)
             &ty.shape,
         )
     };
-    let listed =
-        TuplesOp::create(builder, Algebra::Boolean, list.coordinates(), None, true, &ty.with_element(Element::Bool));
+    let listed = TuplesOp::create(
+        builder,
+        Algebra::Boolean,
+        list.coordinates(),
+        None,
+        list.sorted(),
+        &ty.with_element(Element::Bool),
+    );
     let shifted = builder.arithmetic(Arithmetic::Sub, scores, fold(Algebra::Max, &[scores]));
     let powers = builder.nonlinearity(Nonlinearity::Exp, shifted, None);
     Some(builder.arithmetic(Arithmetic::Div, powers, fold(Algebra::Real, &[powers, listed.result()])))

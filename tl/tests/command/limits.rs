@@ -87,6 +87,37 @@ fn a_wide_table_is_negated_on_some_of_its_columns() {
 }
 
 #[test]
+fn a_fact_that_a_projection_repeats_is_paired_once() {
+    // There would be 10^10 pairs of rows.
+    let labelled = (0..100_000).map(|label| format!("0\t{label}\t1\n1\t{label}\t0\n")).collect::<String>();
+    let program = "P(x, y) <- T(x, _, y). Tri(x) <- P(x, y), P(y, z), P(z, x). Tri(x)?";
+    let folder = Folder::new().with("p.tl", program).with("T.tsv", labelled + "7\t0\t7\n");
+    assert!(folder.tl("explain p.tl -F . --size x=1000000").quiet().contains("that agree on"));
+    assert_eq!(folder.tl("run p.tl -F . --size x=1000000").quiet(), "# Tri\n7\n");
+}
+
+#[test]
+fn a_masked_product_builds_a_packed_relation_before_a_matrix_of_floats() {
+    let program = "S[x, z] = B(x, k) W[k] C(z, k). L = S[x, z] V[x] V[z] E(x, z). L?";
+    let ones = |count| (0..count).map(|position| format!("{position}\t1\n")).collect::<String>();
+    let folder = Folder::new().with("p.tl", program).with("B.tsv", chain(20_000)).with("C.tsv", chain(20_000));
+    let folder = folder.with("W.tsv", ones(20_001)).with("V.tsv", ones(20_000)).with("E.tsv", "3\t3\n4\t5\n6\t6\n");
+    assert_eq!(folder.tl("run p.tl -F . --memory-limit 600MiB").quiet(), "# L\n2\n");
+}
+
+#[test]
+fn a_softmax_under_a_guard_takes_the_room_of_its_tuples_in_any_order() {
+    let scores: String = (0..=50_000).map(|node| format!("{node}\t{}\n", node % 5)).collect();
+    let steps: String = (0..50_000).map(|node| format!("{node}\t0\t{}\n{node}\t1\t{0}\n", node + 1)).collect();
+    let folder = Folder::new().with("X.tsv", scores).with("E.tsv", chain(50_000)).with("T.tsv", steps);
+    for guard in ["E(x, y)", "T(x, _, y)"] {
+        let program = format!("G(x, y) <- {guard}. A[x, y.] = softmax(X[y]) where G(x, y). L = A[x, y] G(x, y). L?");
+        std::fs::write(folder.path("p.tl"), program).unwrap();
+        assert_eq!(folder.tl("run p.tl -F . --memory-limit 200MiB").quiet(), "# L\n50000\n", "{guard}");
+    }
+}
+
+#[test]
 fn a_repeated_variable_keeps_a_list_a_list() {
     let edges = chain(300_000) + "7\t7\n299999\t299999\n";
     let declarations = ".decl Edge(x: number, y: number) .input Edge .decl Loop(x: number) .printsize Loop";
