@@ -66,12 +66,6 @@ impl TensorType {
         Some(Self::new([leading, &[last.div_ceil(WORD_BITS)]].concat(), Element::U32))
     }
 
-    /// The packed type if there is one, and else this.
-    #[doc(hidden)]
-    pub fn stored(&self) -> Self {
-        self.packed().unwrap_or_else(|| self.clone())
-    }
-
     /// The type in MLIR.
     #[doc(hidden)]
     pub fn to_mlir<'c>(&self, interner: Interner<'c>) -> Type<'c> {

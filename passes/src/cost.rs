@@ -75,6 +75,11 @@ impl Bytes {
     pub fn of(ty: &TensorType) -> Self {
         Self(ty.cells() as f64 * ty.element.bytes() as f64)
     }
+
+    /// The same, but for a relation as it is when packed.
+    pub fn stored(ty: &TensorType) -> Self {
+        Self::of(ty.packed().as_ref().unwrap_or(ty))
+    }
 }
 
 impl fmt::Display for Bytes {

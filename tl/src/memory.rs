@@ -154,7 +154,7 @@ pub(crate) fn interpreted_bytes(module: &Module, signature: &Signature) -> f64 {
 
 /// The bytes of a tensor, a relation packed. It is a float because it may overflow any integer.
 pub(crate) fn stored_bytes(ty: &TensorType) -> f64 {
-    let stored = ty.stored();
+    let stored = ty.packed().unwrap_or_else(|| ty.clone());
     cells(&stored) * stored.element.bytes() as f64
 }
 

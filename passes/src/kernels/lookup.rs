@@ -13,7 +13,7 @@ const MAX_STARTS_PER_ROW: usize = 8;
 
 /// Whether searching beats building the tensor, and its cells can be numbered.
 pub fn pays(ty: &TensorType, rows: usize, queries: usize) -> bool {
-    let stored = ty.stored();
+    let stored = ty.packed().unwrap_or(ty.clone());
     let is_large = stored.cells() / BYTES_PER_ROW * stored.element.bytes() > rows + queries;
     rows > 0 && queries > 0 && is_large && ty.cells() < i64::MAX as usize
 }

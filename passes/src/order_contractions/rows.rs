@@ -261,8 +261,7 @@ impl<'a, 'c> Rows<'a, 'c> {
                 let factors = renamed_operands(inner, &operand.indices, taken);
                 // Only single cells of a list can be searched for. Slices are gathered from its dense form.
                 let builds_more = |factor: &Indexed<'c>| {
-                    let is_larger =
-                        Bytes::of(&factor.value.ty().stored()).0 > Bytes::of(&operand.value.ty().stored()).0;
+                    let is_larger = Bytes::stored(&factor.value.ty()).0 > Bytes::stored(&operand.value.ty()).0;
                     let is_sliced = !without(&factor.indices, &self.columns).is_empty();
                     is_larger && is_sliced && TuplesOp::defining(factor.value).is_some()
                 };

@@ -109,10 +109,10 @@ fn a_masked_product_builds_a_packed_relation_before_a_matrix_of_floats() {
 fn a_softmax_under_a_guard_takes_the_room_of_its_tuples_in_any_order() {
     let scores: String = (0..=50_000).map(|node| format!("{node}\t{}\n", node % 5)).collect();
     let steps: String = (0..50_000).map(|node| format!("{node}\t0\t{}\n{node}\t1\t{0}\n", node + 1)).collect();
-    let mut folder = Folder::new().with("X.tsv", scores).with("E.tsv", chain(50_000)).with("T.tsv", steps);
+    let folder = Folder::new().with("X.tsv", scores).with("E.tsv", chain(50_000)).with("T.tsv", steps);
     for guard in ["E(x, y)", "T(x, _, y)"] {
         let program = format!("G(x, y) <- {guard}. A[x, y.] = softmax(X[y]) where G(x, y). L = A[x, y] G(x, y). L?");
-        folder = folder.with("p.tl", program);
+        std::fs::write(folder.path("p.tl"), program).unwrap();
         assert_eq!(folder.tl("run p.tl -F . --memory-limit 200MiB").quiet(), "# L\n50000\n", "{guard}");
     }
 }
